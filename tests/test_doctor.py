@@ -56,10 +56,10 @@ def test_each_state_of_docker_has_its_own_advice(tmp_path, programs, script, lev
 def test_a_missing_or_wrong_package_is_named(tmp_path, programs, monkeypatch):
     installed = doctor._version
     monkeypatch.setattr(
-        doctor, "_version", lambda name: {"apache-airflow": "2.11.2", "typer": ""}.get(name, installed(name))
+        doctor, "_version", lambda name: {"apache-airflow": "2.11.2", "click": ""}.get(name, installed(name))
     )
     found = examine(tmp_path)["packages"]
-    assert found.level == "missing" and "install 'apache-airflow==3.4.1' 'typer==" in found.message
+    assert found.level == "missing" and "install 'apache-airflow==3.4.1' 'click==" in found.message
 
 
 def test_a_workspace_that_cannot_be_used_stops_the_start(tmp_path, programs):

@@ -13,31 +13,20 @@ if sys.platform == "win32":
         "\n    docker compose up\n"
     )
 
-import typer
-
 from dagschool import i18n
 from dagschool.cli import classroom, doctor, explain, grade, lab, start
-from dagschool.cli.common import global_options, say
+from dagschool.cli.common import Group, chosen_workspace, global_options, say
 from dagschool.errors import CourseError
 from dagschool.i18n import N_, _
-from dagschool.workspace import Workspace
 
-app = typer.Typer(
+app = Group(
     help=N_("An Apache Airflow course in Arabic, Korean and English."),
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    commands=[start.start, explain.explain, doctor.doctor, grade.grade, lab.app, classroom.app],
 )
-app.command(help=N_("Open the course in JupyterLab."))(start.start)
-app.add_typer(lab.app, name="lab", help=N_("Run a lab on real Airflow and check your work."))
-app.command(help=N_("Check the dates, sensors, branches and joins of your own Dags."))(explain.explain)
-app.command(help=N_("Say what this machine lacks for the course, and how to get it."))(doctor.doctor)
-app.command(help=N_("Judge a class's collected labs, and write the grades as CSV."))(grade.grade)
-app.add_typer(classroom.app, name="classroom", help=N_("Host a class on JupyterHub."))
 
 
 def _translate(command: Any) -> None:
+    """Put the help into the learner's language."""
     for item in (command, *command.params):
         item.help = item.help and _(item.help)
     for child in getattr(command, "commands", {}).values():
@@ -50,12 +39,9 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     given, rest = global_options()  # Ahead of the real parser, because its help needs the language too.
     try:
-        i18n.use(given.lang or Workspace.find(given.dir).language or "en")
-        command = typer.main.get_command(app)
-        _translate(command)
-        # These two may stand anywhere on the line, though only the last command takes them.
-        moved = [f"--{name}={value}" for name, value in vars(given).items() if value and "--help" not in rest]
-        command([*rest, *moved] if rest else [], prog_name="dagschool")
+        i18n.use(given.lang or chosen_workspace().language or "en")
+        _translate(app)
+        app(rest, prog_name="dagschool")
     except CourseError as error:
         if "--json" in rest:
             print(json.dumps({"error": str(error)}, ensure_ascii=False))

@@ -1,14 +1,17 @@
 """The options that the commands for a class share."""
 
-from pathlib import Path
-from typing import Annotated
+import click
 
-import typer
-
+from dagschool.cli.common import PATH
 from dagschool.i18n import N_
 
-Class = Annotated[Path, typer.Option("--class", metavar="DIR", help=N_("Where the class's roster and hub are kept."))]
-HERE = Path("class")
-Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help=N_("The sheet to read, if the class list has several."))
-]
+class_option = click.option(
+    "--class",
+    "place",
+    type=PATH,
+    default="class",
+    show_default=True,
+    metavar="DIR",
+    help=N_("Where the class's roster and hub are kept."),
+)
+sheet_option = click.option("--sheet", metavar="NAME", help=N_("The sheet to read, if the class list has several."))

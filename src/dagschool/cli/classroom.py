@@ -3,13 +3,13 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from dagschool.cli import hub
-from dagschool.cli.class_options import HERE, Class, Sheet
-from dagschool.cli.common import Dir, Json, Lang, say, say_json
+from dagschool.cli.class_options import class_option, sheet_option
+from dagschool.cli.common import PATH, Group, json_option, say, say_json
 from dagschool.errors.class_list import NotALanguage
 from dagschool.errors.classroom import BadAddress, FolderNotEmpty
 from dagschool.i18n import N_, _, language
@@ -18,16 +18,7 @@ if TYPE_CHECKING:
     from dagschool.classroom.matching import Matches
     from dagschool.classroom.roster import Roster, Slip
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(hub.app)
-
-Names = Annotated[
-    Path, typer.Argument(metavar="FILE", help=N_("An `.xlsx` or CSV file, or a text file with one name on each line."))
-]
-Login = Annotated[str, typer.Argument(metavar="LOGIN")]
-Logins = Annotated[list[str], typer.Argument(metavar="LOGIN...")]
-Number = Annotated[str | None, typer.Option("--id", metavar="NUMBER", help=N_("Also set the student number."))]
-Removed = Annotated[bool, typer.Option("--removed", help=N_("List the learners who were removed."))]
+app = Group("classroom", help=N_("Host a class on JupyterHub."))
 
 
 def _roster(place: Path) -> "Roster":
@@ -57,7 +48,12 @@ def _hand_out(roster: "Roster", made: list["Slip"]) -> None:
 @app.command(
     help=N_("Give each new learner of a list a login, a password and a slip. `--lang` is their default language.")
 )
-def enrol(names: Names, sheet: Sheet = None, place: Class = HERE, lang: Lang = None, folder: Dir = None) -> None:
+@click.argument(
+    "names", type=PATH, metavar="FILE", help=N_("An `.xlsx` or CSV file, or a text file with one name on each line.")
+)
+@sheet_option
+@class_option
+def enrol(names: Path, sheet: str | None, place: Path) -> None:
     from dagschool.classroom.class_list import read_list
 
     roster, found = _roster(place), read_list(names, sheet)
@@ -99,9 +95,10 @@ def _not_enrolled(roster: "Roster", matches: "Matches") -> list[str]:
 
 
 @app.command("list", help=N_("Show who is enrolled."))
-def show(
-    removed: Removed = False, as_json: Json = False, place: Class = HERE, lang: Lang = None, folder: Dir = None
-) -> None:
+@click.option("--removed", is_flag=True, help=N_("List the learners who were removed."))
+@json_option
+@class_option
+def show(removed: bool, as_json: bool, place: Path) -> None:
     learners = _roster(place).removed if removed else _roster(place).learners
     rows = [
         {"name": learner["name"], "login": login, "id": learner["id"], "language": learner["language"]}
@@ -116,42 +113,40 @@ def show(
 
 
 @app.command(help=N_("Give a learner, or `teacher`, a new password."))
-def password(login: Login, place: Class = HERE, lang: Lang = None, folder: Dir = None) -> None:
+@click.argument("login")
+@class_option
+def password(login: str, place: Path) -> None:
     _hand_out(roster := _roster(place), [roster.renew(login)])
 
 
 @app.command(help=N_("Correct a learner's name. Their login, password and work stay."))
-def rename(
-    login: Login,
-    name: Annotated[str, typer.Argument(metavar="NAME")],
-    number: Number = None,
-    place: Class = HERE,
-    lang: Lang = None,
-    folder: Dir = None,
-) -> None:
+@click.argument("login")
+@click.argument("name")
+@click.option("--id", "number", metavar="NUMBER", help=N_("Also set the student number."))
+@class_option
+def rename(login: str, name: str, number: str | None, place: Path) -> None:
     (roster := _roster(place)).rename(login, name, number)
     say(f"✓ {login}\t{roster.accounts[login]['id']}\t{roster.accounts[login]['name']}")
 
 
 @app.command("language", help=N_("Change the language of some logins, or of `all` learners."))
-def change_language(
-    logins: Logins,
-    chosen: Annotated[str, typer.Argument(metavar="ar|ko|en")],
-    place: Class = HERE,
-    lang: Lang = None,
-    folder: Dir = None,
-) -> None:
+@click.argument("logins", nargs=-1, required=True, metavar="LOGIN...")
+@click.argument("chosen", metavar="ar|ko|en")
+@class_option
+def change_language(logins: tuple[str, ...], chosen: str, place: Path) -> None:
     from dagschool.classroom.headers import language_of
 
     if not (code := language_of(chosen)):
         raise NotALanguage(text=chosen)
     roster = _roster(place)
-    roster.set_language(list(roster.learners) if logins == ["all"] else logins, code)
+    roster.set_language(list(roster.learners if logins == ("all",) else logins), code)
     say(_("The language is now `{code}`. A server that is running changes at its next start.", code=code))
 
 
 @app.command(help=N_("Take learners out of the class. Their work is kept."))
-def remove(logins: Logins, place: Class = HERE, lang: Lang = None, folder: Dir = None) -> None:
+@click.argument("logins", nargs=-1, required=True, metavar="LOGIN...")
+@class_option
+def remove(logins: tuple[str, ...], place: Path) -> None:
     (roster := _roster(place)).remove(*logins)
     for login in logins:
         say(
@@ -164,14 +159,16 @@ def remove(logins: Logins, place: Class = HERE, lang: Lang = None, folder: Dir =
 
 
 @app.command(help=N_("Bring back a removed learner, with their work and a new password."))
-def restore(login: Login, place: Class = HERE, lang: Lang = None, folder: Dir = None) -> None:
+@click.argument("login")
+@class_option
+def restore(login: str, place: Path) -> None:
     _hand_out(roster := _roster(place), [roster.restore(login)])
 
 
 @app.command(help=N_("Put the hub's address on the slips."))
-def address(
-    url: Annotated[str, typer.Argument(metavar="URL")], place: Class = HERE, lang: Lang = None, folder: Dir = None
-) -> None:
+@click.argument("url")
+@class_option
+def address(url: str, place: Path) -> None:
     if not re.fullmatch(r"https?://[^\s/]+\S*", url):
         raise BadAddress(address=url)
     _roster(place).set_address(url)
@@ -179,13 +176,16 @@ def address(
 
 
 @app.command(help=N_("Copy every learner's labs into a new folder, for `dagschool grade`."))
-def collect(
-    into: Annotated[Path, typer.Argument(metavar="FOLDER")], place: Class = HERE, lang: Lang = None, folder: Dir = None
-) -> None:
+@click.argument("into", type=PATH, metavar="FOLDER")
+@class_option
+def collect(into: Path, place: Path) -> None:
     from dagschool.classroom import collect
     from dagschool.classroom.image import image
 
     if _roster(place).learners and into.exists() and (not into.is_dir() or any(into.iterdir())):
         raise FolderNotEmpty(folder=into)
     if not collect.collect(_roster(place), image(), into, say):
-        raise typer.Exit(2)
+        sys.exit(2)
+
+
+app.commands.update(hub.app.commands)

@@ -10,18 +10,42 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Any, TextIO
 
-import typer
+import click
 
 from dagschool.i18n import N_
+from dagschool.workspace import Workspace
 
-Lang = Annotated[
-    str | None, typer.Option("--lang", metavar="ar|ko|en", help=N_("The language. By default, the workspace's."))
-]
-Dir = Annotated[Path | None, typer.Option("--dir", metavar="DIR", help=N_("The workspace. By default, `./workspace`."))]
-Json = Annotated[bool, typer.Option("--json", help=N_("Print JSON, for a program to read."))]
-Port = Annotated[int, typer.Option("--port", show_default=False, help=N_("The port. By default, a free one."))]
+PATH = click.Path(path_type=Path)
+json_option = click.option("--json", "as_json", is_flag=True, help=N_("Print JSON, for a program to read."))
+port_option = click.option("--port", default=0, help=N_("The port. By default, a free one."))
+
+
+class Command(click.Command):
+    """Every command takes `--lang` and `--dir`. `global_options` reads them, so here they are only for the help."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.params += [
+            click.Option(["--lang"], metavar="ar|ko|en", help=N_("The language. By default, the workspace's.")),
+            click.Option(["--dir"], metavar="DIR", help=N_("The workspace. By default, `./workspace`.")),
+        ]
+
+    def invoke(self, context: click.Context) -> Any:
+        del context.params["lang"], context.params["dir"]
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:  # Click would exit with 1, which says that a check failed.
+            sys.exit(130)
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def list_commands(self, _context: click.Context) -> list[str]:
+        """In the order in which a user needs them."""
+        return list(self.commands)
 
 
 def say(text: str, file: TextIO | None = None) -> None:
@@ -51,6 +75,10 @@ def global_options() -> tuple[argparse.Namespace, list[str]]:
     early.add_argument("--lang", nargs="?")
     early.add_argument("--dir", nargs="?")
     return early.parse_known_args()
+
+
+def chosen_workspace() -> Workspace:
+    return Workspace.find(global_options()[0].dir)
 
 
 def say_json(value: object) -> None:

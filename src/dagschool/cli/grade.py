@@ -1,53 +1,60 @@
 """`dagschool grade FOLDER`"""
 
 import os
+import sys
 import tempfile
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from dagschool import course
-from dagschool.cli.class_options import Sheet
-from dagschool.cli.common import Dir, Json, Lang, progress, say, say_json
+from dagschool.cli.class_options import sheet_option
+from dagschool.cli.common import PATH, Command, json_option, progress, say, say_json
 from dagschool.errors.workspace import CannotSave
 from dagschool.i18n import N_, _
 from dagschool.lab.manifest import Manifest
 from dagschool.record_shapes import Collected
 from dagschool.storage import save
 
-HandedIn = Annotated[
-    Path,
-    typer.Argument(
-        metavar="FOLDER", help=N_("One sub-folder or archive for each learner, or an export of Moodle or Canvas.")
-    ),
-]
-Listed = Annotated[
-    Path | None,
-    typer.Option("--list", metavar="FILE", help=N_("A class list, for student numbers and for who handed in nothing.")),
-]
-Labs = Annotated[
-    list[str] | None, typer.Option("--lab", metavar="NN", help=N_("Grade only this lab. May be repeated."))
-]
-Out = Annotated[
-    Path | None, typer.Option("--out", metavar="FILE", dir_okay=False, help=N_("By default, `FOLDER/grades.csv`."))
-]
-Jobs = Annotated[
-    int | None, typer.Option("--jobs", min=1, help=N_("Checks to run at once. By default, one for every two cores."))
-]
 
-
+@click.command(cls=Command, help=N_("Judge a class's collected labs, and write the grades as CSV."))
+@click.argument(
+    "collected",
+    type=PATH,
+    metavar="FOLDER",
+    help=N_("One sub-folder or archive for each learner, or an export of Moodle or Canvas."),
+)
+@click.option("--lab", "numbers", multiple=True, metavar="NN", help=N_("Grade only this lab. May be repeated."))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help=N_("By default, `FOLDER/grades.csv`."),
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=N_("Checks to run at once. By default, one for every two cores."),
+)
+@click.option(
+    "--list",
+    "listed",
+    type=PATH,
+    metavar="FILE",
+    help=N_("A class list, for student numbers and for who handed in nothing."),
+)
+@sheet_option
+@json_option
 def grade(
-    collected: HandedIn,
-    numbers: Labs = None,
-    out: Out = None,
-    jobs: Jobs = None,
-    listed: Listed = None,
-    sheet: Sheet = None,
-    as_json: Json = False,
-    lang: Lang = None,
-    folder: Dir = None,
+    collected: Path,
+    numbers: tuple[str, ...],
+    out: Path | None,
+    jobs: int | None,
+    listed: Path | None,
+    sheet: str | None,
+    as_json: bool,
 ) -> None:
     from dagschool.classroom.class_list import read_list
     from dagschool.grading import gradebook, grades, hand_ins
@@ -75,7 +82,7 @@ def grade(
     else:
         say(gradebook.summary(learners, labs).text)
         say("\n" + _("Each learner's results: `{workbook}`, and the same in `{path}`", workbook=workbook, path=out))
-    raise typer.Exit(2 if any(g.status == "not_checked" for each in learners for g in each.grades.values()) else 0)
+    sys.exit(2 if any(g.status == "not_checked" for each in learners for g in each.grades.values()) else 0)
 
 
 def _require_writable(path: Path) -> None:

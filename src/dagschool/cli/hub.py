@@ -3,14 +3,15 @@
 import getpass
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from dagschool.cli.class_options import HERE, Class
-from dagschool.cli.common import Dir, Lang, say
+from dagschool.cli.class_options import class_option
+from dagschool.cli.common import PATH, Group, say
 from dagschool.errors.hub import AlreadyRunning, HubMissing
 from dagschool.i18n import N_, _, language
 
@@ -20,46 +21,48 @@ if TYPE_CHECKING:
     from dagschool.classroom.roster import Roster
     from dagschool.classroom.site import Options, Site
 
-app = typer.Typer(rich_markup_mode=None)
+app = Group()
 
-Host = Annotated[str, typer.Option("--host", help=N_("The address to listen on. `0.0.0.0` opens the hub to the room."))]
-Cert = Annotated[Path | None, typer.Option("--cert", metavar="FILE", help=N_("The certificate, for HTTPS."))]
-Key = Annotated[Path | None, typer.Option("--key", metavar="FILE", help=N_("The certificate's private key."))]
-Domain = Annotated[
-    str,
-    typer.Option(
-        "--domain",
-        metavar="NAME",
-        show_default=False,
-        help=N_("Give each learner a subdomain of this name. It needs a wildcard DNS record."),
-    ),
-]
+
+def serving_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        class_option,
+        click.option(
+            "--domain",
+            default="",
+            metavar="NAME",
+            help=N_("Give each learner a subdomain of this name. It needs a wildcard DNS record."),
+        ),
+        click.option("--key", type=PATH, metavar="FILE", help=N_("The certificate's private key.")),
+        click.option("--cert", type=PATH, metavar="FILE", help=N_("The certificate, for HTTPS.")),
+        click.option("--port", default=8000, show_default=True),
+        click.option(
+            "--host",
+            default="127.0.0.1",
+            show_default=True,
+            help=N_("The address to listen on. `0.0.0.0` opens the hub to the room."),
+        ),
+    ):
+        command = option(command)
+    return command
 
 
 @app.command(help=N_("Build the learners' image, and print its name."))
-def build(lang: Lang = None, folder: Dir = None) -> None:
+def build() -> None:
     from dagschool.classroom.image import image
 
     say(image())
 
 
 @app.command(help=N_("Run JupyterHub for the class, until Ctrl+C."))
-def serve(
-    host: Host = "127.0.0.1",
-    port: int = 8000,
-    cert: Cert = None,
-    key: Key = None,
-    domain: Domain = "",
-    place: Class = HERE,
-    lang: Lang = None,
-    folder: Dir = None,
-) -> None:
+@serving_options
+def serve(place: Path, **given: Any) -> None:
     roster = _roster(place)
     from dagschool.classroom.process import Hub, wait_for_end
     from dagschool.classroom.site import Options
 
     hub = Hub(roster.folder)
-    site, process = _started(roster, Options.checked(host, port, cert, key, domain))
+    site, process = _started(roster, Options.checked(**given))
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_signal: hub.ask_to_stop(process))
     if hub.answers(site, process):
@@ -74,7 +77,8 @@ def serve(
 
 
 @app.command(help=N_("Stop the hub and every learner's server."))
-def stop(place: Class = HERE, lang: Lang = None, folder: Dir = None) -> None:
+@class_option
+def stop(place: Path) -> None:
     roster = _roster(place)
     from dagschool.classroom.image import DOCKER
     from dagschool.classroom.process import Hub, wait_for_end
@@ -91,21 +95,13 @@ def stop(place: Class = HERE, lang: Lang = None, folder: Dir = None) -> None:
 
 
 @app.command(help=N_("Print a systemd unit that runs `serve` with these options whenever the machine starts."))
-def service(
-    host: Host = "127.0.0.1",
-    port: int = 8000,
-    cert: Cert = None,
-    key: Key = None,
-    domain: Domain = "",
-    place: Class = HERE,
-    lang: Lang = None,
-    folder: Dir = None,
-) -> None:
+@serving_options
+def service(place: Path, **given: Any) -> None:
     roster = _roster(place)
     from dagschool.classroom.process import systemd_unit
     from dagschool.classroom.site import Options
 
-    options = asdict(Options.checked(host, port, cert, key, domain)) | {"class": roster.folder, "lang": language()}
+    options = asdict(Options.checked(**given)) | {"class": roster.folder, "lang": language()}
     arguments = [f"--{name}={value}" for name, value in options.items() if value]
     print(systemd_unit(getpass.getuser(), ["classroom", "serve", *arguments]))
 

@@ -4,12 +4,20 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from dagschool.cli.common import Dir, Json, Lang, Port, progress, say, say_json
+from dagschool.cli.common import (
+    Group,
+    chosen_workspace,
+    global_options,
+    json_option,
+    port_option,
+    progress,
+    say,
+    say_json,
+)
 from dagschool.errors import CourseError
 from dagschool.errors.workspace import CannotSave
 from dagschool.i18n import N_, _
@@ -22,28 +30,20 @@ if TYPE_CHECKING:
     from dagschool.lab.host.runtime import Runtime
     from dagschool.lab.host.verdict import Verdict
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-
-Number = Annotated[str, typer.Argument(metavar="NN", help=N_("The lab's number."))]
-Shown = Annotated[
-    str | None,
-    typer.Argument(metavar="[NN]", help=N_("The lab to show. Needed for one with pools or configuration of its own.")),
-]
-Backup = Annotated[
-    str | None, typer.Argument(metavar="[BACKUP]", help=N_("A folder in `backups`. By default, the latest."))
-]
-Local = Annotated[bool, typer.Option("--local", help=N_("Use local processes, not a container."))]
-Solution = Annotated[bool, typer.Option("--solution", help=N_("Check the course's solution, not your files."))]
+app = Group("lab", help=N_("Run a lab on real Airflow and check your work."))
+number_argument = click.argument("number", metavar="NN", help=N_("The lab's number."))
 
 
 @contextmanager
-def _runtime(lang: str | None, folder: Path | None) -> Iterator["Runtime"]:
+def _runtime(update: bool = True) -> Iterator["Runtime"]:
+    """A start and a check update the workspace themselves."""
     from dagschool.lab.host.runtime import Runtime
 
-    workspace = Workspace.find(folder)
-    if lang and not workspace.language:
+    workspace = chosen_workspace()
+    if (lang := global_options()[0].lang) and not workspace.language:
         workspace.choose(lang)
-    workspace.update()
+    if update:
+        workspace.update()
     with progress() as report:
         yield (runtime := Runtime(workspace, report))
     for notice in runtime.notices:
@@ -51,37 +51,46 @@ def _runtime(lang: str | None, folder: Path | None) -> Iterator["Runtime"]:
 
 
 @contextmanager
-def _actions(number: str, lang: str | None, folder: Path | None) -> Iterator["LabActions"]:
+def _actions(number: str, update: bool = True) -> Iterator["LabActions"]:
     from dagschool.lab.host.actions import LabActions
 
     lab = Manifest.load(number)
-    with _runtime(lang, folder) as runtime:
+    with _runtime(update) as runtime:
         yield LabActions(lab, runtime)
 
 
 @app.command(help=N_("Start Airflow and print the address of its UI."))
-def up(number: Shown = None, local: Local = False, port: Port = 0, lang: Lang = None, folder: Dir = None) -> None:
+@click.argument(
+    "number",
+    required=False,
+    metavar="[NN]",
+    help=N_("The lab to show. Needed for one with pools or configuration of its own."),
+)
+@click.option("--local", is_flag=True, help=N_("Use local processes, not a container."))
+@port_option
+def up(number: str | None, local: bool, port: int) -> None:
     from dagschool.views import lab as views
 
     lab = Manifest.load(number) if number else None
-    with _runtime(lang, folder) as runtime:
+    with _runtime(update=False) as runtime:
         session = runtime.up(lab, local=local, port=port)
     say(views.status(runtime.status(lab), lab, session).text)
 
 
 @app.command(help=N_("Stop everything that the lab started."))
-def down(lang: Lang = None, folder: Dir = None) -> None:
+def down() -> None:
     from dagschool.lab.host.runtime import Runtime
     from dagschool.views import lab as views
 
-    say(views.stopped(Runtime(Workspace.find(folder)).down()).text)
+    say(views.stopped(Runtime(chosen_workspace()).down()).text)
 
 
 @app.command(help=N_("Say whether the lab is running, and where."))
-def status(as_json: Json = False, lang: Lang = None, folder: Dir = None) -> None:
+@json_option
+def status(as_json: bool) -> None:
     from dagschool.views import lab as views
 
-    with _runtime(lang, folder) as runtime:
+    with _runtime() as runtime:
         state = runtime.status()
         if "runtime" not in state:  # Where the next lab would run.
             state["runtime"] = runtime.choose(local=False)
@@ -89,13 +98,14 @@ def status(as_json: Json = False, lang: Lang = None, folder: Dir = None) -> None
 
 
 @app.command(help=N_("Judge your Dags. Exits with 0 if they pass, 1 if not yet, 2 if it could not check."))
-def check(
-    number: Number, solution: Solution = False, as_json: Json = False, lang: Lang = None, folder: Dir = None
-) -> None:
-    with _actions(number, lang, folder) as actions:
+@number_argument
+@click.option("--solution", is_flag=True, help=N_("Check the course's solution, not your files."))
+@json_option
+def check(number: str, solution: bool, as_json: bool) -> None:
+    with _actions(number, update=False) as actions:
         result = actions.check(solution)
     say_json(result.as_json()) if as_json else _say_verdict(result, actions.runtime.workspace)
-    raise typer.Exit(0 if result.passed else 1)
+    sys.exit(0 if result.passed else 1)
 
 
 def _say_verdict(result: "Verdict", workspace: Workspace) -> None:
@@ -111,12 +121,13 @@ def _say_verdict(result: "Verdict", workspace: Workspace) -> None:
 
 
 @app.command(help=N_("Check now, and again whenever you save a file. Ctrl+C ends it."))
-def watch(number: Number, lang: Lang = None, folder: Dir = None) -> None:
+@number_argument
+def watch(number: str) -> None:
     from rich.console import Console
 
     from dagschool.lab.host.actions import Abandoned
 
-    with _actions(number, lang, folder) as actions:
+    with _actions(number) as actions:
         stamp = actions.stamp()
 
     def saved() -> bool:
@@ -126,7 +137,7 @@ def watch(number: Number, lang: Lang = None, folder: Dir = None) -> None:
         while True:
             stamp = actions.stamp()
             try:
-                with _actions(number, lang, folder) as actions:
+                with _actions(number) as actions:
                     result = actions.check(abandon=saved)
                 Console().clear()
                 _say_verdict(result, actions.runtime.workspace)
@@ -140,24 +151,27 @@ def watch(number: Number, lang: Lang = None, folder: Dir = None) -> None:
 
 
 @app.command(help=N_("Give the next hint for your last check."))
-def hint(number: Number, lang: Lang = None, folder: Dir = None) -> None:
+@number_argument
+def hint(number: str) -> None:
     from dagschool.views import lab as views
 
-    with _actions(number, lang, folder) as actions:
+    with _actions(number) as actions:
         given = actions.hint()
     say(views.hint(given, fold=False).text)
 
 
 @app.command(help=N_("Explain the solution and show what it changes."))
-def solution(number: Number, lang: Lang = None, folder: Dir = None) -> None:
+@number_argument
+def solution(number: str) -> None:
     from dagschool.views import lab as views
 
     say(views.solution(Manifest.load(number), fold=False).text)
 
 
 @app.command(help=N_("Put the starter back, keeping a dated copy of your files."))
-def reset(number: Number, lang: Lang = None, folder: Dir = None) -> None:
-    with _actions(number, lang, folder) as actions:
+@number_argument
+def reset(number: str) -> None:
+    with _actions(number) as actions:
         lines = actions.reset()
     if actions.runtime.workspace.backups(actions.lab.name):
         lines.append(_("`dagschool lab restore {lab}` brings it back.", lab=actions.lab.number))
@@ -165,7 +179,9 @@ def reset(number: Number, lang: Lang = None, folder: Dir = None) -> None:
 
 
 @app.command(help=N_("Bring back the files that a reset moved away."))
-def restore(number: Number, backup: Backup = None, lang: Lang = None, folder: Dir = None) -> None:
-    with _actions(number, lang, folder) as actions:
+@number_argument
+@click.argument("backup", required=False, help=N_("A folder in `backups`. By default, the latest."))
+def restore(number: str, backup: str | None) -> None:
+    with _actions(number) as actions:
         lines = actions.restore(backup)
     say("\n".join(lines))

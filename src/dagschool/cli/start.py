@@ -2,25 +2,24 @@
 
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from dagschool import course, i18n
-from dagschool.cli.common import Dir, Lang, Port, say
+from dagschool.cli.common import Command, chosen_workspace, global_options, port_option, say
 from dagschool.errors.workspace import LanguageNeeded
 from dagschool.i18n import N_, _
-from dagschool.workspace import Workspace
-
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help=N_("Print the address and open no browser."))]
 
 
-def start(lang: Lang = None, folder: Dir = None, port: Port = 0, no_browser: NoBrowser = False) -> None:
+@click.command(cls=Command, help=N_("Open the course in JupyterLab."))
+@port_option
+@click.option("--no-browser", is_flag=True, help=N_("Print the address and open no browser."))
+def start(port: int, no_browser: bool) -> None:
     from dagschool.jupyter.command import jupyterlab_command
     from dagschool.lab.wire import free_port
 
-    workspace = Workspace.find(folder)
-    i18n.use(language := lang or workspace.language or _ask())
+    workspace = chosen_workspace()
+    i18n.use(language := global_options()[0].lang or workspace.language or _ask())
     free_port(port)
     new_language = language != workspace.language
     workspace.choose(language)
