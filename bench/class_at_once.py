@@ -1,7 +1,7 @@
-"""python -m bench.class_at_once [LEARNERS]: ten learners on the real hub check the capstone at the same moment.
+"""python -m bench.class_at_once [LEARNERS]: a class, of ten by default and forty at most, checks the capstone at once.
 
-Each has JupyterLab and a running Airflow. Every other one has a wrong repair. It exits with 1 if any verdict is wrong.
-It takes many minutes and has no baseline, so `make bench` leaves it out.
+Each learner is on the real hub, with JupyterLab and a running Airflow. Every other one has a wrong repair.
+It exits with 1 if any verdict is wrong. It takes many minutes and has no baseline, so `make bench` leaves it out.
 """
 
 import itertools
@@ -84,7 +84,9 @@ def main(count):
 
     lab = Manifest.load(12)
     with tempfile.TemporaryDirectory() as folder, classroom(Path(folder).resolve()) as room:
-        slips = [room.enrol(f"Student {chr(ord('A') + number)}", "en") for number in range(count)]
+        slips = [
+            room.enrol(f"Mina {a}{b}", "en") for a, b in itertools.islice(itertools.product("BDHJKMNS", "aeiou"), count)
+        ]
         given, containers = answers(lab, count), [room.container(slip) for slip in slips]
         room.start()
         _, logins, _ = at_once(lambda slip: log_in(room, slip), slips)

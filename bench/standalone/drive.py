@@ -19,6 +19,7 @@ import psutil
 
 from dagschool.lab.checks import Airflow, Expect, prepare
 from dagschool.lab.manifest import Manifest
+from dagschool.lab.processes import is_alive
 from dagschool.lab.services import config, database
 from dagschool.lab_files import unpack
 
@@ -89,7 +90,7 @@ def scenarios(airflow):
     airflow.component("dag-processor").suspend()  # Its next round would undo what `replay` tells the scheduler.
     if "scheduler-2" in airflow.lab.live:  # The scenarios start, stop and kill two schedulers of their own.
         (scheduler := airflow.component("scheduler")).terminate()
-        airflow.wait(lambda: not scheduler.is_running() or scheduler.status() == psutil.STATUS_ZOMBIE)
+        airflow.wait(lambda: not is_alive(scheduler))
     return [checks[name] for name in airflow.lab.scenarios]
 
 

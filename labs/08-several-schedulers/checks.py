@@ -148,7 +148,7 @@ def take_requests(line) -> None:
     around_each_pass(answer)
 
 
-the_pair = functools.cache(Pair)
+start_live = the_pair = functools.cache(Pair)
 
 
 def one_connection(airflow: Airflow, expect: Expect) -> None:

@@ -130,5 +130,6 @@ def late_run(airflow: Airflow, expect: Expect) -> None:
             state = session.scalars(its_deadlines).one().callback.state
         return next((ending for ending in ("success", "failed") if state == ending), None)
 
-    expect.equal("callback", airflow.wait(callback_ending), "success")
+    if not expect.equal("callback", airflow.wait(callback_ending), "success"):
+        expect.equal("callback_error", airflow.failures.of_callback(run.dag_id), None)
     expect.equal("pages", pages(airflow), 1)

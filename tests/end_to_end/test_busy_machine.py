@@ -1,15 +1,13 @@
 """A verdict depends on the learner's code alone: not on a slow machine, and not on a fault of Airflow's."""
 
-import contextlib
 import signal
 from pathlib import Path
 
-import psutil
 import pytest
 
 from dagschool.lab.host.container import Engine
 from dagschool.lab.manifest import Manifest
-from dagschool.lab.processes import working_in
+from dagschool.lab.processes import signal_each, working_in
 from tests.end_to_end.learner import SOLUTION, Learner, until, until_line
 from tests.end_to_end.variants import solved
 
@@ -44,9 +42,7 @@ def signal_in_check(learner, component, number):
         folders = Path(learner.session.place).glob(f"airflow/check_*/{component}")
         return [process for folder in folders for process in working_in(folder)]
 
-    for process in until(processes):
-        with contextlib.suppress(psutil.Error):
-            process.send_signal(number)
+    signal_each(until(processes), number)
 
 
 def test_a_right_answer_passes_on_a_twentieth_of_a_core(tmp_path):

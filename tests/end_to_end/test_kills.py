@@ -13,6 +13,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from dagschool.lab.host.container import Engine
+from dagschool.lab.processes import is_alive
 from tests.end_to_end.learner import SOLUTION, STARTER, Learner, until, until_line
 
 ENDLESS = STARTER.replace("day = delivery(params)", "while True: pass")
@@ -88,7 +89,7 @@ def test_a_reset_needs_no_container(learner):
 def test_a_local_lab_killed_while_it_makes_its_first_database_leaves_nothing_running(tmp_path):
     def migrating():
         ours = [each for each in psutil.process_iter(["cwd", "cmdline"]) if each.info["cwd"] == learner.session.place]
-        return [each for each in ours if "migrate" in each.info["cmdline"]]
+        return [each for each in ours if "migrate" in (each.info["cmdline"] or ())]
 
     variables = {"DAGSCHOOL_RUNTIME": "local", "DAGSCHOOL_CACHE": str(tmp_path / "cache")}
     with Learner(tmp_path / "workspace", **variables) as learner:
@@ -97,6 +98,6 @@ def test_a_local_lab_killed_while_it_makes_its_first_database_leaves_nothing_run
         started, place = first.children(recursive=True), Path(learner.session.place)
         os.kill(first.pid, signal.SIGKILL)
         assert "did not start" in command.communicate()[1]
-        until(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in started), 20)
+        until(lambda: not any(map(is_alive, started)), 20)
         assert not place.exists()
         learner.ok("check", "10", "--solution")

@@ -87,7 +87,7 @@ def lab_processes(account):
 
 def is_hidden(process):
     """Linux gives the files of a process that may not be inspected to root."""
-    with contextlib.suppress(FileNotFoundError):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         return Path(f"/proc/{process.pid}/environ").stat().st_uid == 0
     return False
 

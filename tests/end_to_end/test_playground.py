@@ -41,6 +41,14 @@ def test_the_link_logs_in_and_a_wrong_key_does_not(learner):
     assert "<img" not in httpx.get(link + '"><img src=x>', trust_env=False).text
 
 
+def test_a_second_backfill_is_refused_with_409_until_the_first_is_marked_as_finished(learner):
+    """As lab 01 says. The Dag is paused, so its first backfill stays unfinished."""
+    (lab := Lab(1, learner.workspace.root)).start()
+    (dag_id,) = lab.manifest.dags
+    asked = {"dag_id": dag_id, "from_date": "2025-03-06T00:00:00Z", "to_date": "2025-03-12T00:00:00Z"}
+    assert [lab.api().post("backfills", json=asked).status_code for _try in range(2)] == [200, 409]
+
+
 def test_the_container_has_caps(learner):
     caps = Engine("docker")(
         "inspect", "--format={{.HostConfig.Memory}} {{.HostConfig.PidsLimit}}", learner.session.place
@@ -108,6 +116,13 @@ def test_a_start_brings_back_a_killed_component(learner):
     lab.start()
     assert all(learner.json("status")["components"].values())
     assert lab.api().get("jobs", params={"job_type": "SchedulerJob"}).json()["total_entries"] == 3
+
+
+def test_a_container_whose_record_was_lost_is_replaced(learner):
+    token = learner.session.token
+    (learner.workspace.private / "lab.json").unlink()
+    learner.ok("up")
+    assert learner.session.token != token and learner.json("status")["state"] == "up"
 
 
 def test_a_workspace_that_was_moved_still_ends_its_lab(learner, tmp_path):

@@ -8,7 +8,7 @@ from dagschool.lab.host.runtime import Runtime
 from dagschool.lab.manifest import Manifest
 from dagschool.views.verdict import verdict
 from dagschool.workspace import Workspace
-from tests.end_to_end.variants import caught_by, patched, patches
+from tests.end_to_end.variants import caught_by, patched, patches, solved
 
 LABS = [Manifest.load(name) for name in course.lab_names()]
 WRITTEN_FOR_AIRFLOW_2 = {"15-your-dags"}
@@ -64,3 +64,14 @@ def test_a_held_task_that_the_branch_does_not_choose_fails_no_run(judge, tmp_pat
     scenarios = {scenario.name: scenario for scenario in judge(lab, lab.folder, tmp_path).scenarios}
     assert scenarios["cleanup"].passed
     assert "cairo_ingest" not in [finding.get("dag_id") for finding in scenarios["clock_change"].findings]
+
+
+@pytest.mark.parametrize("kind", ["SyncCallback", "AsyncCallback"])
+def test_a_deadlines_callback_that_fails_shows_its_error(judge, tmp_path, kind):
+    lab = Manifest.load(14)
+    dag = solved(lab, tmp_path) / "dags" / "shop_report.py"
+    # The argument's name is wrong. A triggerer cannot import from the Dag folder, so it is given a function of Python's.
+    function = "outside.page" if kind == "SyncCallback" else '"asyncio.sleep"'
+    text = dag.read_text().replace("SyncCallback", kind).replace("outside.page", function)
+    dag.write_text(text.replace('"message"', '"text"'))
+    assert "unexpected keyword argument 'text'" in verdict(judge(lab, tmp_path), pictures=False).text

@@ -1,7 +1,7 @@
 """Lab 10 from start to finish under Docker, Podman and local processes, with the faults that each can meet."""
 
-import contextlib
 import shutil
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -13,7 +13,7 @@ import pytest
 
 from dagschool import Lab
 from dagschool.lab.host.container import Engine
-from dagschool.lab.processes import working_in
+from dagschool.lab.processes import kill_all, signal_each, working_in
 from tests.end_to_end.learner import SOLUTION, STARTER, Learner, until, until_line
 
 
@@ -38,10 +38,8 @@ def learner(request, tmp_path_factory):
 
 def kill(learner):
     if learner.runtime == "local":
-        for process in psutil.process_iter(["cwd"]):
-            if process.info["cwd"] == learner.session.place:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    process.kill()
+        place = learner.session.place
+        signal_each([each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == place], signal.SIGKILL)
     else:
         Engine(learner.runtime)("kill", learner.session.place).check_returncode()
 
@@ -110,8 +108,7 @@ def test_dying_in_a_check_is_reported_and_the_next_command_recovers(learner):
     check = learner.begin("check", "10")
     until_line(check, "1/5")
     if learner.runtime == "local":
-        for process in working_in(Path(learner.session.place)):
-            process.kill()
+        kill_all(Path(learner.session.place))
     else:
         kill(learner)
     assert "stopped in the middle" in check.communicate()[1] and check.returncode == 2

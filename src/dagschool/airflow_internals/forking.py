@@ -1,9 +1,12 @@
 """How Airflow starts the process of a task, a trigger or a Dag file."""
 
 import gc
+from collections import deque
 from typing import Any
 
 from dagschool.airflow_internals import patch
+
+CALLS_UNTIL_STUCK = 8
 
 
 def always_fork() -> None:
@@ -40,3 +43,25 @@ def fork_workers_on_demand() -> None:
         return lambda executor, most: spawn(executor, min(most, executor._unread_messages.value))
 
     patch(LocalExecutor, "_spawn_workers_with_gc_freeze", as_needed)
+
+
+def fork_workers_when_stuck(first: int) -> None:
+    """Start with this many workers. Fork one more, up to `parallelism`, when a task waits and no task starts or ends.
+
+    The scheduler calls the patched method in each loop in which a task waits. Those calls are counted, and not seconds,
+    because a busy machine slows the scheduler as much as the tasks.
+    """
+    from airflow.executors.local_executor import LocalExecutor
+
+    seen: deque[dict[int, Any]] = deque(maxlen=CALLS_UNTIL_STUCK)
+
+    def when_stuck(spawn: Any) -> Any:
+        def spawn_some(executor: Any, most: int) -> None:
+            seen.append(tasks := dict(executor._worker_tasks))
+            if stuck := seen.count(tasks) == CALLS_UNTIL_STUCK:
+                seen.clear()
+            spawn(executor, min(most, max(first - len(executor.workers), int(stuck))))
+
+        return spawn_some
+
+    patch(LocalExecutor, "_spawn_workers_with_gc_freeze", when_stuck)

@@ -15,7 +15,7 @@ SECTIONS = ("core", "scheduler", "dag_processor")
 OPTIONS = {
     *("parallelism", "use_row_level_locking", "orphaned_tasks_check_interval", "scheduler_health_check_threshold"),
     *("parsing_processes", "min_file_process_interval", "file_parsing_sort_mode", "schedule_after_task_execution"),
-    *("refresh_interval", "dag_dir_list_interval", "bundle_refresh_check_interval"),
+    *("refresh_interval", "dag_dir_list_interval", "bundle_refresh_check_interval", "scheduler_idle_sleep_time"),
 }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ from dagschool import course
 from dagschool.classroom.site import Site
 from dagschool.errors.hub import HubEnded
 from dagschool.i18n import language
+from dagschool.lab.processes import is_alive, signal_each
 from dagschool.storage import lock
 
 TEACHERS_PAGE = "dagschool.classroom.teacher"
@@ -59,7 +61,7 @@ class Hub:
     def answers(self, site: Site, process: psutil.Process) -> bool:
         """Wait for the hub behind its proxy, and for the teacher's page. False if the hub ends first."""
         urls = f"{site.url(site.local_host)}hub/health", site.url(site.local_host, site.teacher_port)
-        while _alive(process):
+        while is_alive(process):
             with contextlib.suppress(httpx.HTTPError):
                 # This is our own port, and the certificate may be for another of the machine's names.
                 if not any(httpx.get(url, verify=False, trust_env=False).is_error for url in urls):
@@ -71,8 +73,7 @@ class Hub:
         """Leave a note, so that every `serve` that watches this hub knows that it did not crash."""
         with contextlib.suppress(OSError):  # A full disk must not keep the hub from stopping.
             (self.folder / "hub.stopped").write_text(str(process.pid))
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.terminate()
+        signal_each([process], signal.SIGTERM)
 
     def was_asked_to_stop(self, process: psutil.Process) -> bool:
         return (note := self.folder / "hub.stopped").is_file() and note.read_text() == str(process.pid)
@@ -84,9 +85,8 @@ class Hub:
     def clear_up(self) -> None:
         """End what a hub that was killed leaves on its ports. Learners' containers stay, for the next hub to adopt."""
         left = self._processes("--error-target", "--api-port") + self._processes("-m", TEACHERS_PAGE)
+        signal_each(left, signal.SIGKILL)
         for process in left:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
             wait_for_end(process)
         # JupyterHub kills whichever process this file names. After a reboot, that is somebody else's.
         (self.folder / "jupyterhub-proxy.pid").unlink(missing_ok=True)
@@ -100,16 +100,8 @@ class Hub:
 
 
 def wait_for_end(process: psutil.Process) -> None:
-    while _alive(process):
+    while is_alive(process):
         time.sleep(0.2)
-
-
-def _alive(process: psutil.Process) -> bool:
-    """A process is called a zombie once its first thread has ended, but it holds its ports until the last has."""
-    try:
-        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
-    except psutil.NoSuchProcess:
-        return False
 
 
 def systemd_unit(user: str, arguments: Sequence[str]) -> str:

@@ -37,6 +37,8 @@ class Manifest:
     """A scenario that takes longer than this is stopped. On a slow or busy machine, each second lasts longer."""
     hurry: bool = True
     """Whether a check shortens retry delays and sensors' pauses."""
+    first_workers: int = 0
+    """A live check starts this many workers, and more only while all are stuck. With 0, it starts `parallelism`."""
     settings: Settings = field(default_factory=dict)
     check_settings: Settings = field(default_factory=dict)
 

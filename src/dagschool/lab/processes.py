@@ -10,11 +10,33 @@ import functools
 import os
 import signal
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import psutil
 
 MARK = ".session"
+
+
+def is_alive(process: psutil.Process) -> bool:
+    """A process is called a zombie once its first thread has ended, but it holds its ports until the last has."""
+    try:
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def is_stopped(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return bool(process.status() == psutil.STATUS_STOPPED)
+    return False
+
+
+def signal_each(processes: Iterable[psutil.Process], number: int) -> None:
+    """Any of them may have ended since it was listed, often because its parent got the signal first."""
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
 
 
 def mark_session(folder: Path) -> None:
@@ -46,16 +68,14 @@ def working_in(folder: Path) -> set[psutil.Process]:
                 alive = process.uids().real == os.getuid() and process.status() != psutil.STATUS_ZOMBIE
                 ours = alive and os.getsid(process.pid) in sessions()
             # Ours have no terminal, unlike a shell that someone opened there to look around.
-            if ours and not process.terminal():
+            if ours and process not in found and not process.terminal():
                 found |= {process, *process.children(recursive=True)}
     return {process for process in found if process.pid != os.getpid()}
 
 
 def quit_all(folder: Path) -> None:
     """Ask with SIGQUIT, and wait a moment."""
-    for process in working_in(folder):
-        with contextlib.suppress(psutil.Error):
-            process.send_signal(signal.SIGQUIT)
+    signal_each(working_in(folder), signal.SIGQUIT)
     deadline = time.monotonic() + 3
     while working_in(folder) and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -66,6 +86,4 @@ def kill_all(folder: Path) -> None:
     for _attempt in range(50):
         if not (processes := working_in(folder)):
             return
-        for process in processes:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+        signal_each(processes, signal.SIGKILL)

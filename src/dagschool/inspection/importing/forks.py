@@ -64,7 +64,8 @@ def isolated(work: Callable[[Callable[[], None]], Any], seconds: float, scratch:
             signal.setitimer(signal.ITIMER_REAL, EXAMINING_SECONDS)
         else:
             late.append(True)
-            os.kill(child, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # It ended just as its time ran out.
+                os.kill(child, signal.SIGKILL)
 
     for stale in scratch, imported:
         stale.unlink(missing_ok=True)

@@ -41,6 +41,11 @@ class Failures:
     def error(self, task_instance_id: object) -> str | None:
         return self.describe(error) if (error := self._recorded(task_instance_id).get("error")) else None
 
+    def of_callback(self, dag_id: str) -> str | None:
+        """The exception in the log of a deadline's callback, whether a worker or a triggerer ran it."""
+        files = [path for path in self.home.glob(f"logs/*_callbacks/{dag_id}/**/*") if path.is_file()]
+        return self.describe(logs.error(record for file in files for record in logs.from_file(file))) or None
+
     def any_timeout(self, failures: list[Message], dags: Iterable[Any], live: bool) -> bool:
         """Whether a timeout that slowness could explain has ended one of these tasks, or any run."""
         from airflow.models import DagRun

@@ -84,12 +84,11 @@ def record_errors(folder: Path, output: Path | None) -> None:
 
 def wait_for_a_trigger() -> None:
     """In a triggerer's process, before it starts. Most answers defer nothing, and then it takes no memory."""
-    from airflow.models import Trigger
-    from airflow.utils.session import create_session
+    from airflow import settings
 
     while True:
-        with create_session(scoped=False) as session:
-            if session.scalar(select(Trigger.id).limit(1)) is not None:
+        with settings.engine.connect() as connection:
+            if connection.exec_driver_sql('SELECT 1 FROM "trigger" LIMIT 1').first():
                 return
         time.sleep(PAUSE)
 

@@ -5,11 +5,13 @@ import re
 from typing import Any
 
 from dagschool.airflow_internals.api_server import remember_dependencies
+from dagschool.airflow_internals.forking import fork_workers_when_stuck
 from dagschool.airflow_internals.runs import remember_valid_schemas, skip_idle_passes, skip_parsing_again
 from dagschool.errors.lab import DagImportFailed, DuplicateDag, MissingDag, MissingTask
 from dagschool.lab import logs
 from dagschool.lab.checks import hooks
 from dagschool.lab.checks.airflow import Airflow
+from dagschool.lab.manifest import Manifest
 from dagschool.lab.services import config
 from dagschool.lab.services.components import task_api_answers
 
@@ -17,7 +19,7 @@ DUPLICATE = re.compile(r"Ignoring DAG (?P<dag>\S+) from (?P<one>.+) - also found
 
 
 def start(airflow: Airflow, port: int) -> None:
-    """Call it before the learner's files are imported, so that a component inherits nothing from them."""
+    """Call it, and then `start_live`, before the learner's files are imported. A component inherits nothing from them."""
     lab = airflow.lab
     if lab.live:
         airflow.components.start("api-server", "--apps=execution", "--host=127.0.0.1", f"--port={port}")
@@ -32,9 +34,19 @@ def start(airflow: Airflow, port: int) -> None:
 
     DagBundlesManager().sync_bundles_to_db()
     config.apply_pools(config.read_pools(airflow.folder))
-    watch = functools.partial(hooks.watch_passes, airflow.passes_made, lab.hurry)
-    for component in lab.live:
+
+
+def start_live(airflow: Airflow) -> None:
+    """A lab's checks.py may have a `start_live` of its own."""
+    watch = functools.partial(_prepare_scheduler, airflow.lab, airflow.passes_made)
+    for component in airflow.lab.live:
         airflow.components.start(component, prepare=hooks.wait_for_a_trigger if component == "triggerer" else watch)
+
+
+def _prepare_scheduler(lab: Manifest, passes: Any) -> None:
+    hooks.watch_passes(passes, lab.hurry)
+    if lab.first_workers:
+        fork_workers_when_stuck(lab.first_workers)
 
 
 def parse(airflow: Airflow) -> Any:

@@ -96,7 +96,10 @@ class LabActions:
         self._forget_results("failed", "errors", "failing_since", "problem", "hints")
         self.runtime.forget_runs(self.lab)
         if copy:
-            return [_("The starter is back. If one of its files is open in an editor, reload it."), self._kept_in(copy)]
+            return [
+                _("The starter is back. If one of its files is open in an editor, close its tab and open it again."),
+                self._kept_in(copy),
+            ]
         earlier = [
             _("Your latest backup is `{copy}`.", copy=self._shown(copy)) for copy in workspace.backups(self.lab.name)
         ]
@@ -112,7 +115,10 @@ class LabActions:
             raise UnknownBackup(lab=self.lab.number, name=name, detail="\n".join(backups))
         copy = workspace.restore(self.lab.name, chosen)
         self._forget_results("failed", "errors", "failing_since", "problem")
-        done = _("The files of `{copy}` are back. If one is open in an editor, reload it.", copy=self._shown(chosen))
+        done = _(
+            "The files of `{copy}` are back. If one is open in an editor, close its tab and open it again.",
+            copy=self._shown(chosen),
+        )
         return [done, *([self._kept_in(copy)] if copy else [])]
 
     def _kept_in(self, copy: Path) -> str:

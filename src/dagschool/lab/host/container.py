@@ -1,6 +1,7 @@
 """A lab in a container, through Docker's or Podman's command line."""
 
 import csv
+import functools
 import hashlib
 import io
 import json
@@ -159,20 +160,22 @@ class Container:
     name: str
 
     def start(self, options: Message, labs: Path, report: Callable[[str], None]) -> None:
-        image = self.engine.image(report)
-        self.stop()
         inside = {"host": "0.0.0.0", "home": "/tmp/lab", "labs": "/workspace/labs"}
         ports = [f"--publish=127.0.0.1:{options[port]}:{options[port]}" for port in ("port", "control_port")]
         csv.writer(mount := io.StringIO()).writerow(
             ["type=bind", f"source={labs}", f"target={inside['labs']}", "readonly"]
         )
-        started = self.engine(
+        run = functools.partial(
+            self.engine,
             *["run", "--detach", f"--name={self.name}", f"--mount={mount.getvalue().strip()}", *ports, *CONFINED],
-            *["--env=DAGSCHOOL_LAB", image],  # By name, so that no list of processes shows the password.
+            "--env=DAGSCHOOL_LAB",  # By name, so that no list of processes shows the password.
             DAGSCHOOL_LAB=json.dumps(options | inside),
         )
-        if started.returncode:
-            raise StartFailed(detail=started.stderr)
+        if run("--pull=never", lab_image()).returncode:  # The image is not built yet, or an old container has the name.
+            image = self.engine.image(report)
+            self.stop()
+            if (started := run(image)).returncode:
+                raise StartFailed(detail=started.stderr)
 
     def alive(self) -> bool:
         return self._ask("container", "inspect", "--format={{.State.Running}}").strip() == "true"

@@ -35,8 +35,8 @@ class Runtime:
         with self.workspace.lock("runtime"):
             session = self._running(lab, local, port)
             status = session.ask("status")
-            shared = [manifest for manifest in map(Manifest.load, course.lab_names()) if not manifest.alone]
-            labs = [lab] if lab and lab.alone else shared
+            shared = (manifest for manifest in map(Manifest.load, course.lab_names()) if not manifest.alone)
+            labs = [lab] if lab and lab.alone else list(shared)
             if status["labs"] != [each.name for each in labs]:
                 self._show(session, labs, lab)
                 if status["labs"]:
@@ -103,7 +103,7 @@ class Runtime:
         while not session.ask("ready", lab=lab and lab.name)["ready"]:
             if time.monotonic() > deadline:
                 raise StartFailed(detail=session.ask("log", component="api-server", lines=15)["text"])
-            time.sleep(0.05)
+            time.sleep(0.02)
 
     def _running(self, lab: Manifest | None, local: bool, port: int) -> Session:
         self.workspace.update()

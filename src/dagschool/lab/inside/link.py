@@ -16,10 +16,13 @@ from starlette.routing import Route
 
 # Airflow's UI has no address for a Dag's graph: it shows whichever view this browser chose last.
 # It opens in the course's language, which the labs' steps quote, unless it has been given one in this browser.
+# On a laptop, the grid's own width shows only the two oldest runs. It starts wider here, and the learner can still drag it.
 FORWARD = Markup("""<!doctype html><meta name="referrer" content="no-referrer">
 <body data-page="{page}" data-view="{view}" data-language="{language}"><script>
 localStorage.setItem("default_dag_view", JSON.stringify(document.body.dataset.view));
-if (!localStorage.getItem("i18nextLng")) localStorage.setItem("i18nextLng", document.body.dataset.language);
+localStorage.i18nextLng ??= document.body.dataset.language;
+for (const direction of ["ltr", "rtl"])
+  localStorage["react-resizable-panels:grid-" + direction] ??= '{{"main-panel": 33, "details-panel": 67}}';
 location.replace(document.body.dataset.page);
 </script>""")
 NOTICE = Markup('<!doctype html><meta charset="utf-8"><p dir="auto" style="font:18px sans-serif;margin:3em">{}</p>')

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from dagschool.errors.lab import BadPattern, LabError, UnusedSettings, event_of
@@ -30,7 +31,8 @@ class Playground:
             Mirror(source / lab.name, self.folder / lab.name, part) for lab in labs for part in ("dags", "data")
         ]
         self.pools: object = {}
-        self.ready_for: set[str | None] = set()
+        self.reached: set[str | None] = set()
+        """The steps of `ready` that have passed since the last restart."""
         bundles = {lab.name: self.folder / lab.name / "dags" for lab in labs}
         for path in bundles.values():
             path.mkdir(parents=True)
@@ -41,9 +43,8 @@ class Playground:
 
     def open(self, link: Message) -> None:
         self.components.environment["DAGSCHOOL_LINK"] = json.dumps(link | {"labs": [lab.number for lab in self.labs]})
-        self.restart("api-server")
         self.mirror()
-        self.restart(*self.labs[0].components[1:])
+        self.restart(*sorted(self.labs[0].components, key=lambda name: name != "dag-processor"))  # It takes longest.
         self.apply_pools()
 
     def close(self) -> None:
@@ -55,7 +56,7 @@ class Playground:
 
     def restart(self, *names: str) -> None:
         """Each component reads airflow.cfg as it is now."""
-        self.ready_for.clear()
+        self.reached.clear()
         for name in names:
             if name == "api-server":
                 options = [f"--host={self.host}", f"--port={self.port}", *["--proxy-headers"] * bool(url_prefix())]
@@ -110,14 +111,18 @@ class Playground:
     def ready(self, lab: str | None) -> bool:
         """Whether the UI answers, each component has begun its work, and this lab's Dags are listed."""
         self.components.watch()
-        if lab in self.ready_for:
-            return True
-        self.jobs.need()
-        if "api-server" in self.components.running and not get(self.port, "/api/v2/monitor/health", seconds=30):
-            return False
-        if self.jobs.have_begun() and all(self._listed(each) for each in self.labs if each.name == lab):
-            self.ready_for.add(lab)
-        return lab in self.ready_for
+        steps: dict[str | None, Callable[[], bool]] = {
+            "ui": lambda: "api-server" not in self.components.running or get(self.port, "/api/v2/version", 30),
+            "jobs": self.jobs.have_begun,
+            lab: lambda: all(self._listed(each) for each in self.labs if each.name == lab),
+        }
+        for step in [step for step in steps if step not in self.reached]:
+            self.jobs.need()
+            if not steps[step]():
+                return False
+            self.reached.add(step)
+        self.jobs.give_way()
+        return True
 
     def _listed(self, lab: Manifest) -> bool:
         """A Dag that the learner has broken or renamed never appears, so one round of parsing is enough too."""

@@ -34,7 +34,7 @@ class Sleep:
     needed: float = field(default_factory=time.time)
     """When Airflow last had a visitor, an edit or work."""
     edited: float = 0
-    asked: float = 0
+    asked: float = field(default_factory=time.time)
     busy: bool = False
     checked: float = 0
     check_began: float | None = None
@@ -71,19 +71,29 @@ class Sleep:
             return now - self.needed > SECONDS_AWAKE
         if now - self.edited < SECONDS_AWAKE:  # So that the edit is parsed after a check of any length.
             self.edited = max(self.edited, now - SECONDS_BEFORE_A_CHECK)
-        return not self.busy and looked < max(self.check_began, now - SECONDS_AWAKE)
+        return not self.busy and self.is_unseen_in_a_check()
+
+    def is_unseen_in_a_check(self) -> bool:
+        looked = (self.folder / LOOKED).stat().st_mtime
+        return self.check_began is not None and looked < max(self.check_began, time.time() - SECONDS_AWAKE)
 
 
 def is_at_work(database: str) -> bool:
     """Whether stopping the components now could interrupt something."""
-    from airflow.models import TaskInstance, Trigger
-    from airflow.models.callback import Callback
+    from airflow.models import TaskInstance
 
     lately = datetime.now(UTC) - timedelta(seconds=SECONDS_BETWEEN_TASKS)
     started = TaskInstance.state.in_(("queued", "running", "restarting", "deferred"))
+    return _any(database, exists().where(started | (TaskInstance.updated_at > lately))) or needs_helpers(database)
+
+
+def needs_helpers(database: str) -> bool:
+    """Whether there is work that a scheduler cannot do alone: a callback for the Dag processor, or a trigger."""
+    from airflow.models import Trigger
+    from airflow.models.callback import Callback
+
     return _any(
         database,
-        exists().where(started | (TaskInstance.updated_at > lately)),
         exists().where(Callback.state.in_(("pending", "queued", "running")) | Callback.state.is_(None)),
         exists(select(Trigger.id)),
     )

@@ -20,6 +20,7 @@ from dagschool.errors.lab import Crashed, ImportTooLong, NoRoom, TooLong, error_
 from dagschool.lab.inside import queries
 from dagschool.lab.inside.fair_clock import FairClock
 from dagschool.lab.manifest import Manifest
+from dagschool.lab.processes import is_stopped
 from dagschool.lab.services.components import log_tail, task_api_answers
 from dagschool.lab.wire import Message
 from dagschool.lab_files import FREE_MEGABYTES, has_room
@@ -123,7 +124,7 @@ class Watchdog:
     def _anything_frozen(self) -> bool:
         with contextlib.suppress(psutil.Error):
             worker = psutil.Process(self.worker.pid)
-            return any(each.status() == psutil.STATUS_STOPPED for each in (worker, *worker.children(recursive=True)))
+            return any(map(is_stopped, (worker, *worker.children(recursive=True))))
         return False
 
     def _limit_scenario(self) -> None:

@@ -24,6 +24,7 @@ def run_scenarios(lab: Manifest, folder: Path, port: int, events: Connection) ->
     try:
         prepare.start(airflow := Airflow(lab, folder), port)
         scenarios = runpy.run_path(str(folder / "lab" / "checks.py"))
+        scenarios.get("start_live", prepare.start_live)(airflow)
         events.send({"event": "step", "step": "import"})
         prepare.load(airflow, port)
         for name in lab.scenarios:

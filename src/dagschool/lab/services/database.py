@@ -45,6 +45,9 @@ class SQLite:
         shutil.copy(self.folder / "airflow.db", self.folder / f"{database}.db")
         return self.url(database)
 
+    def make_spare(self) -> None:
+        pass
+
     def drop(self, database: str) -> None:
         for file in self.folder.glob(f"{database}.db*"):
             file.unlink()
@@ -104,6 +107,7 @@ class PostgreSQL(SQLite):
         # Nothing here outlives the lab, so nothing needs to reach the disk.
         options = ["fsync=off", "full_page_writes=off", "synchronous_commit=off", "shared_buffers=16MB", "jit=off"]
         options += ["max_wal_size=64MB", "min_wal_size=2MB", "max_connections=200", "dynamic_shared_memory_type=mmap"]
+        options += ["wal_level=minimal", "max_wal_senders=0", "max_logical_replication_workers=0"]
         options += ["listen_addresses=", f"unix_socket_directories={self.folder}"]
         self.server = self._run("postgres", "-D", ".", *(f"--{option}" for option in options))
 
@@ -115,8 +119,17 @@ class PostgreSQL(SQLite):
         return f"postgresql+psycopg://airflow@/{database}?host={self.folder}"
 
     def clone(self, database: str) -> str:
-        self._sql(f"CREATE DATABASE {database} TEMPLATE airflow STRATEGY FILE_COPY")
+        from psycopg.errors import InvalidCatalogName
+
+        try:
+            self._sql(f"ALTER DATABASE spare RENAME TO {database}")
+        except InvalidCatalogName:
+            self._sql(f"CREATE DATABASE {database} TEMPLATE airflow STRATEGY FILE_COPY")
         return self.url(database)
+
+    def make_spare(self) -> None:
+        """Copy the first database now, while Airflow is imported on another core."""
+        self.clone("spare")
 
     def drop(self, database: str) -> None:
         self._sql(f"DROP DATABASE IF EXISTS {database} WITH (FORCE)")
@@ -177,6 +190,7 @@ def start(cache: Path, *databases: Database) -> None:
         shutil.copytree(template(type(database), cache), database.folder)
         database.folder.chmod(0o700)
         database.start()
+        database.make_spare()
 
 
 if __name__ == "__main__":

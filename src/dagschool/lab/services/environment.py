@@ -37,7 +37,7 @@ class Environment:
         os.chdir(home)
         environment = isolation.environment(airflow)
         os.environ.clear()
-        os.environ.update(environment, TZ="UTC", NO_PROXY="*", no_proxy="*")
+        os.environ.update(environment, TZ="UTC", NO_PROXY="*", no_proxy="*", PYDANTIC_DISABLE_PLUGINS="__all__")
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
         server, scratch = database.backend()(home / "database"), SQLite(home / "scratch")
         starting = multiprocessing.get_context("fork").Process(target=database.start, args=(cache, server, scratch))

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from dagschool.airflow_internals import api_server, forking, metrics, scheduler, unused_imports
+from dagschool.airflow_internals import api_server, commands, forking, metrics, scheduler, unused_imports
 from dagschool.lab.services.database import prepare_sqlite
+from dagschool.lab.services.immortal import make_all_immortal
 
 # Not the scheduler's or the triggerer's own module: they read options when imported, and a check changes those.
 MODULES = [
@@ -47,17 +48,18 @@ FOR_CHECKS = [
 
 
 @contextmanager
-def _kept_from_gc() -> Iterator[None]:
-    """Keep the garbage collector away from what is imported here. Its search would copy those pages in every fork."""
+def _kept_for_good() -> Iterator[None]:
+    """Python neither searches nor counts what is imported here. Either would copy those pages in every fork."""
     gc.disable()
     yield
+    make_all_immortal()
     gc.freeze()
     gc.enable()
 
 
 @functools.cache
 def shared() -> None:
-    with _kept_from_gc(), unused_imports.left_out():
+    with _kept_for_good(), unused_imports.left_out():
         api_server.build_routes_on_first_use()
         api_server.build_models_on_first_use()
         for module in MODULES:
@@ -69,6 +71,7 @@ def shared() -> None:
 
         api_server.serve_newest_task_api_only()
         api_server.skip_tracing()
+        commands.skip_reflection()
         forking.keep_gc_frozen()
         metrics.skip_legacy_names()
         scheduler.notice_exits_promptly()
@@ -83,12 +86,12 @@ def shared() -> None:
 def for_checks() -> None:
     """Build the API that tasks call. It is left until the lab is up, since nobody waits for it yet."""
     shared()
-    with _kept_from_gc():
+    with _kept_for_good():
         for module in FOR_CHECKS:
             import_module(module)
         api_server.build_task_api_for_forks()
 
 
 def for_ui() -> None:
-    with _kept_from_gc():
+    with _kept_for_good():
         import_module("airflow.api_fastapi.main")
