@@ -6,6 +6,7 @@ import pendulum
 
 from dagschool import Schedule, run_dag, run_table, timeline
 from dagschool.exercises import Answer, Cases
+from dagschool.views.weekdays import local_weekdays
 
 SEOUL, RIYADH, CAIRO = "Asia/Seoul", "Asia/Riyadh", "Africa/Cairo"
 
@@ -67,7 +68,9 @@ def bakery(answer: Answer, cases: Cases):
             runs = Schedule.from_dag(dag).between(sunday, sunday.add(days=7))
             case.picture = partial(run_table, runs[:7], pendulum.timezone(CAIRO))
             due = [run.run_after.in_timezone(CAIRO) for run in runs]
-            case.expect(*([moment.format("ddd HH:mm") for moment in moments] for moments in (wanted[1:], due)))
+            case.expect(
+                *([local_weekdays(each.format("ddd HH:mm")) for each in moments] for moments in (wanted[1:], due))
+            )
         for run, start in zip(runs, [] if case.wrong else wanted, strict=False):
             with cases("interval", size=1, due=local(run.run_after, CAIRO)[:16]) as case:
                 case.expect(local(start, CAIRO), local(run.data_interval_start, CAIRO))

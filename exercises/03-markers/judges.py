@@ -128,6 +128,6 @@ def day(answer: Answer, cases: Cases):
             case.expect(given, run_dag(dag, date, conf={"day": given}, now=now).returned("choose_day"))
     with cases("neither") as case:
         task = run_dag(dag, now=now).tasks["choose_day"]
-        case.expect(["failed", 1], [task.state, task.tries])
+        case.expect({"state": "failed", "try_number": 1}, {"state": task.state, "try_number": task.tries})
     with cases("retries") as case:
         case.expect(True, dag.get_task("choose_day").retries > 0)

@@ -10,8 +10,8 @@ SEOUL, RIYADH, CAIRO = "Asia/Seoul", "Asia/Riyadh", "Africa/Cairo"
 DAYS = [pendulum.datetime(2025, month, day, 12) for month, day in [(1, 7), (3, 1), (7, 15), (12, 31)]]
 
 
-def cron(text, zone):
-    return Schedule(text, pendulum.datetime(2025, 1, 1, tz=zone))
+def cron(dag_id, text, zone):
+    return Schedule(text, pendulum.datetime(2025, 1, 1, tz=zone), dag_id=dag_id)
 
 
 def wired_sensor(answer, cases, dag_id, task, external_dag_id, external_task_id):
@@ -24,10 +24,10 @@ def wired_sensor(answer, cases, dag_id, task, external_dag_id, external_task_id)
     return sensor
 
 
-def expect_schedules(answer, cases, **schedules):
-    for dag_id, schedule in schedules.items():
-        with cases("schedule", dag=dag_id) as case:
-            theirs = Schedule.from_dag(answer.dag(dag_id))
+def expect_schedules(answer, cases, *schedules):
+    for schedule in schedules:
+        with cases("schedule", dag=schedule.dag_id) as case:
+            theirs = Schedule.from_dag(answer.dag(schedule.dag_id))
             case.expect(True, all(theirs.latest(day) == schedule.latest(day) for day in DAYS[::2]))
 
 
@@ -40,8 +40,8 @@ def expect_newest(case, sensor, run, waiting, upstream):
 
 
 def delta(answer: Answer, cases: Cases):
-    count, order = cron("30 23 * * *", SEOUL), cron("0 7 * * *", RIYADH)
-    expect_schedules(answer, cases, count_stock=count, order_goods=order)
+    count, order = cron("count_stock", "30 23 * * *", SEOUL), cron("order_goods", "0 7 * * *", RIYADH)
+    expect_schedules(answer, cases, count, order)
     sensor = wired_sensor(answer, cases, "order_goods", "order", "count_stock", "count")
     for run in map(order.latest, DAYS):
         with cases("scheduled", due=run.run_after.in_timezone(RIYADH)) as case:
@@ -49,8 +49,8 @@ def delta(answer: Answer, cases: Cases):
 
 
 def weekly(answer: Answer, cases: Cases):
-    prices, report = cron("0 3 * * 0", CAIRO), cron("0 8 * * *", RIYADH)
-    expect_schedules(answer, cases, load_prices=prices, price_report=report)
+    prices, report = cron("load_prices", "0 3 * * 0", CAIRO), cron("price_report", "0 8 * * *", RIYADH)
+    expect_schedules(answer, cases, prices, report)
     sensor = wired_sensor(answer, cases, "price_report", "publish", "load_prices", "load")
     for month, day in (1, 7), (4, 23), (10, 28):  # The last two weeks hold Cairo's clock changes.
         first = pendulum.datetime(2025, month, day)
@@ -66,7 +66,7 @@ def weekly(answer: Answer, cases: Cases):
 
 def states(answer: Answer, cases: Cases):
     sensor = wired_sensor(answer, cases, "daily_report", "publish", "ingest_sales", "load")
-    report, ingest = cron("0 8 * * *", SEOUL), cron("0 2 * * *", SEOUL)
+    report, ingest = cron("daily_report", "0 8 * * *", SEOUL), cron("ingest_sales", "0 2 * * *", SEOUL)
     run = report.latest(DAYS[0])
     date = ingest.latest(run.run_after).logical_date
     endings = {"success": "success", "failed": "failed", "upstream_failed": "failed", "skipped": "skipped"}

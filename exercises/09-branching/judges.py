@@ -1,9 +1,11 @@
 from functools import partial
 
 import pendulum
+from babel.dates import format_date
 
 from dagschool import Schedule, run_dag
 from dagschool.exercises import Answer, Cases
+from dagschool.i18n import language
 from dagschool.views.dag_run import dag_run
 
 
@@ -44,7 +46,7 @@ def stock(answer: Answer, cases: Cases):
     for day in range(7):
         date = pendulum.datetime(2026, 3, 2 + day)
         weekday = date.format("dddd", locale="en")
-        with cases("day", weekday=weekday) as case:
+        with cases("day", weekday=format_date(date, "EEEE", locale=language())) as case:
             expect_to_run(case, run_dag(dag, date), tasks, tasks[: {"Monday": 5, "Thursday": 3}.get(weekday, 1)])
 
 

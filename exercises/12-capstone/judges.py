@@ -41,12 +41,13 @@ def flowers(answer: Answer, cases: Cases):
     if case.wrong:
         return
 
+    both = "send_order", "update_ledger"
     for failing, wanted in (None, [7, 7]), (1, [6, 0]), (4, [6, 3]):
         with cases("failure", day=failing) if failing else cases("week") as case:
             days = simulate(dag, failures={("send_order", failing): 100} if failing else {}, **week)
             case.picture = partial(gantt, days)
             done = [task.task_id for task in days.tasks.values() if task.state == "success"]
-            case.expect(wanted, [done.count("send_order"), done.count("update_ledger")])
+            case.expect(dict(zip(both, wanted, strict=True)), {task: done.count(task) for task in both})
 
 
 def bread(answer: Answer, cases: Cases):

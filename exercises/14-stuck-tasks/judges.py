@@ -31,8 +31,8 @@ def limits(answer: Answer, cases: Cases):
 
 def fallback(answer: Answer, cases: Cases):
     dag = answer.dag("exchange_rates", "get_rates")
-    for number, (timeouts, refuses) in enumerate(product(range(4), (False, True))):
-        rates = f"rates no. {number + 1}"
+    for timeouts, refuses in product(range(4), (False, True)):
+        rates = f"USD at {1390 + 7 * timeouts}"
         replies = [AirflowTaskTimeout("Timeout")] * timeouts + [ConnectionError("refused") if refuses else rates]
 
         def ask_bank(replies=replies):
@@ -46,9 +46,11 @@ def fallback(answer: Answer, cases: Cases):
         with cases(kind, size=timeouts, timeouts=timeouts, rates=rates) as case:
             task = run_dag(dag).tasks["get_rates"]
             wanted = "failed" if timeouts == 3 else "yesterday's rates" if refuses else rates
-            case.expect(wanted, task.returned if task.state == "success" else task.state)
+            got = task.returned if task.state == "success" else task.state
             if timeouts < 3:
-                case.expect(f"try_number={timeouts + 1}", f"try_number={task.tries}")
+                case.expect([wanted, f"try_number={timeouts + 1}"], [got, f"try_number={task.tries}"])
+            else:
+                case.expect(wanted, got)
 
 
 def deadline(answer: Answer, cases: Cases):

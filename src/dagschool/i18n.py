@@ -104,7 +104,7 @@ class CourseError(Exception):
         message, *detail = str(self).split("\n")
         if direction() == "rtl":
             message = "\u2067" + re.sub("`[^`]*`", "\u2066\\g<0>\u2069", message) + "\u2069"
-        return [message, *detail]
+        return [message.replace("`", ""), *detail]
 
 
 class UnknownLanguage(CourseError, ValueError):

@@ -40,7 +40,10 @@ class Panel:
     def wait_until_ready(self):
         """It starts by itself, unless Airflow is showing another lab."""
         other = plain(
-            _("Airflow is showing other labs (`{labs}`). Starting it for this lab removes their runs.", labs="|")
+            _(
+                "Airflow is showing other labs (`{labs}`). Press “Start Airflow” to show this lab, which removes their runs.",
+                labs="|",
+            )
         )
         ready, taken = (self.node.get_by_text(text) for text in (_("Airflow is ready."), other.split("|")[1]))
         expect(ready.or_(taken)).to_be_visible(timeout=IMAGE_BUILD)

@@ -38,7 +38,9 @@ def test_a_learner_leaves_an_old_lesson_for_the_new_one_and_solves_an_exercise(b
         expect(cell).to_contain_text(_("Your turn. Edit the code above, then run the cell with Shift+Enter."))
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.ready")
         answer(page, cell, exercise.edited(exercise.wrong["hides_a_failure"]))
-        expect(cell).to_contain_text(_("Not right yet. Cases that pass: {passed} of {total}.", passed=8, total=20))
+        expect(cell).to_contain_text(
+            _("Not right yet. Cases that pass: {passed} of the {total} that were tried.", passed=8, total=20)
+        )
         second = cell.get_by_text(_("Hint {number} of {total}", number=2, total=2))
         expect(second).to_be_hidden()
         cell.get_by_text(_("Hint {number} of {total}", number=1, total=2)).click()

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from dagschool import course, i18n
+from dagschool import Lab, course, i18n
 from dagschool.i18n import _
 from dagschool.lab.manifest import Manifest
 from dagschool.lab_files import code_files
@@ -70,13 +70,13 @@ def test_a_lab_is_checked_repaired_reset_and_restored(page, panel, workspace, la
     backups = len(workspace.backups(lab.name))
     panel.tab(_("Start over"))
     panel.node.get_by_text(_("Reset the lab (keeps a copy)"), exact=True).dblclick()
-    panel.says(_("The starter is back. If one of its files is open in an editor, reload it."))
+    panel.says(_("The starter is back. If one of its files is open in an editor, close its tab and open it again."))
     assert len(workspace.backups(lab.name)) == backups + 1
     assert all((folder / name).read_bytes() == (lab.folder / name).read_bytes() for name in repairs)
     panel.press(_("Restore this backup"))
     panel.says(
         _(
-            "The files of `{copy}` are back. If one is open in an editor, reload it.",
+            "The files of `{copy}` are back. If one is open in an editor, close its tab and open it again.",
             copy=f"backups/{workspace.backups(lab.name)[0].name}",
         )
     )
@@ -119,3 +119,18 @@ def test_a_scheduler_is_killed_and_restarted_and_settings_are_applied(panel):
     panel.says(_("Airflow is ready."))
     panel.press(_("Stop Airflow"))
     panel.says(_("Airflow's UI is not running."))
+
+
+@pytest.mark.parametrize(("language", "number"), [("ar", "11"), ("ko", "11")])
+def test_on_a_laptop_the_grid_shows_the_newest_of_ten_runs(panel, workspace, language):
+    api = Lab(11, workspace.root).api()
+    for number in range(10):
+        run = {"dag_run_id": f"{language}_{number}", "logical_date": None}
+        api.post("dags/morning_report/dagRuns", json=run).raise_for_status()
+    with panel.open_in_airflow("morning_report") as airflow:
+        airflow.set_viewport_size({"width": 1280, "height": 800})
+        newest = airflow.locator(f'#main-panel a[href*="/runs/{language}_9"]').first
+        expect(newest).to_be_attached()
+        expect(newest).to_be_in_viewport(ratio=0.9, timeout=20_000)
+        if shots := os.environ.get("SHOTS"):
+            airflow.screenshot(path=f"{shots}/grid-{language}.png")

@@ -179,3 +179,32 @@ def test_whole_seconds_are_shown_without_a_fraction():
     recovery = find("08-recovery")
     words = said(recovery, recovery.edited(recovery.stub))
     assert "290" in words and "290.0" not in words
+
+
+def shown_for(name, label=None):
+    exercise = find(name)
+    return said(exercise, exercise.edited(exercise.wrong[label] if label else exercise.stub))
+
+
+def test_a_branchs_row_says_where_it_went():
+    from airflow.providers.standard.operators.empty import EmptyOperator
+    from airflow.sdk import DAG, task
+
+    for choice, words in ("left", "Went on to: left"), (None, "Chose no task."):
+        with DAG("fork") as dag:
+            task.branch(lambda choice: choice, task_id="choose")(choice) >> [
+                EmptyOperator(task_id=name) for name in ("left", "right")
+            ]
+        assert words in dagschool.show_run(dagschool.run_dag(dag)).text
+
+
+def test_files_of_csv_rows_are_shown_one_to_a_line():
+    assert "cairo.csv: 201,120 | 202,80\nriyadh.csv: " in shown_for("03-marker", "keeps_a_removed_shop")
+
+
+def test_a_sensors_picture_names_the_dags_of_the_exercise():
+    assert "order_goods: logical_date=" in shown_for("04-delta")
+
+
+def test_a_stuck_chart_names_a_limit_whose_bars_are_too_short_for_it():
+    assert "max_active_runs" in shown_for("12-flowers", "one_run").partition("What holds them:")[2].splitlines()[0]

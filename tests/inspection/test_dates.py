@@ -125,8 +125,8 @@ def test_the_repair_replaces_removed_names_in_every_task(tmp_path):
     tasks = bash("export {{ yesterday_ds }}") + "; BashOperator(task_id='u', bash_command='send {{ next_ds }}')"
     finding = dag(tmp_path, tasks, written_for_2=True).finding
     assert list(finding["tasks"]) == ["t"]
-    assert "`yesterday_ds`: its value is `{{ macros.ds_add(ds, -1) }}`" in finding["repair"]
-    assert "`next_ds`: its value is `{{ data_interval_end | ds }}`" in finding["repair"]
+    assert "`yesterday_ds`: in a template, `{{ macros.ds_add(ds, -1) }}`" in finding["repair"]
+    assert "`next_ds`: in a template, `{{ data_interval_end | ds }}`" in finding["repair"]
 
 
 def test_an_interval_that_the_move_empties_is_part_of_the_shift(tmp_path):

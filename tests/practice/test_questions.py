@@ -44,7 +44,8 @@ def from_real_dags(question):
         found = deltas(report, ingest, report.start_date + timedelta(days=5)).delta
         return "none" if found is None else f"timedelta(hours={found.total_seconds() / 3600:g})"
     if kind == "tries":
-        load = simulate(ingest, failures={"load": given["failures"]}).task("ingest", "load")
+        load = simulate(ingest, failures={"load": given["failures"]}, seconds=60).task("ingest", "load")
+        assert load.history == question.evidence.task("ingest", "load").history  # The chart draws this code's delays.
         return f"{load.states.count('running')}, {load.state}"
     if kind == "waiting":
         played = simulate(ingest, {"warehouse": given["slots"]}, {"parallelism": given["parallelism"]}, seconds=60)

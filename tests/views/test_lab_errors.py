@@ -80,3 +80,14 @@ def test_the_panel_shows_the_learners_line_of_an_import_error():
 def test_a_finding_that_a_scenario_repeats_is_shown_once():
     once, thrice = (shown(ScenarioResult(FIRST, [ended("success")] * times)) for times in (1, 3))
     assert once == thrice != shown(ScenarioResult(FIRST, [ended("success"), ended("failed")]))
+
+
+def test_runs_that_ended_alike_share_one_table_with_the_error_of_each():
+    tuesday = {"run_id": "tuesday"}
+    findings, failures = (
+        [ended("failed"), ended("failed") | tuesday],
+        [failure("KeyError"), failure("OSError") | tuesday],
+    )
+    text = shown(ScenarioResult(FIRST, findings, failures))
+    assert "2 runs ended like this" in text and text.count("What happened") == 1
+    assert "KeyError" in text and "OSError" in text and "Other tasks" not in text

@@ -6,7 +6,7 @@ def test_nothing_is_shown_until_the_learner_has_chosen():
     guess = widget.controls["guess"][1]
     assert "skipped" not in widget.screen.value
     guess.value = "success"
-    assert widget.view.text == "Not quite. The answer:\nskipped\na parent was skipped"
+    assert widget.view.text == "Not quite. You chose:\nsuccess\nThe answer:\nskipped\na parent was skipped"
     guess.value = "skipped"
     assert widget.view.text == "You predicted it. Here is why.\na parent was skipped"
 
@@ -30,7 +30,12 @@ def test_each_wrong_option_has_its_own_note_and_an_option_can_be_worded():
     assert "You predicted it" in guessed("failed / success", "Either can happen").view.text
 
 
+def test_a_note_follows_the_wrong_option_and_not_the_answer():
+    lines = guessed("failed / success", "failed").view.text.splitlines()
+    assert lines[1] == "failed" and "fails only if" in lines[2] and lines[3] == "The answer:"
+
+
 def test_with_the_learners_own_numbers_the_new_answer_is_offered_and_the_old_notes_are_not():
-    assert guessed("success", "failed").view.text == "Not quite. The answer:\nsuccess"
+    assert guessed("success", "failed").view.text == "Not quite. You chose:\nfailed\nThe answer:\nsuccess"
     assert "You predicted it" in guessed(7.5, "7.5").view.text
-    assert guessed(7.5, "failed").view.text == "Not quite. The answer:\n7.5"
+    assert guessed(7.5, "failed").view.text == "Not quite. You chose:\nfailed\nThe answer:\n7.5"

@@ -166,7 +166,8 @@ class Lab:
 
     def _edited(self, name: str) -> View:
         return stack(
-            self.source(name), _("If `{file}` is open in an editor, reload it before you save there.", file=name)
+            self.source(name),
+            _("If `{file}` is open in an editor, close its tab and open it again before you save there.", file=name),
         )
 
     def session(self, component: str = "scheduler") -> Session:

@@ -60,7 +60,8 @@ class Runs(LiveTab):
         with visit(self.lab.session(), self.lab.workspace.password(), wakes=False) as ui:
             dags = {dag_id: ui.dag(dag_id) for dag_id in manifest.dags}
             runs = [(run, ui.tasks(run)) for dag_id, dag in dags.items() if dag for run in ui.runs(dag_id)]
-            self.table.show(views.runs(dags, runs, ui.import_errors(manifest.name)))
+            has_pools = (manifest.folder / "pools.json").exists()
+            self.table.show(views.runs(dags, runs, ui.import_errors(manifest.name), has_pools))
             named = {views.task_name(task): task for _run, tasks in runs for task in tasks}
             self._offer(named)
             task = named.get(self.menu.value)

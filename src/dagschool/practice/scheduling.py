@@ -12,6 +12,7 @@ from dagschool.practice.question import Question, call, options
 CITIES = ["seoul", "riyadh", "cairo"]
 LIMITS = ["missing_pool", "pool_too_small", "pool_full", "max_active_tasks", "upstream", "parallelism"]
 NEVER, ENDLESS = "never", "endless"
+DEFAULT_RETRY_DELAY = 300  # Airflow's, in seconds. The code that a question shows sets none.
 
 
 def _dag(**given: Any) -> str:
@@ -26,7 +27,8 @@ def tries(chance: Random) -> Question:
     shared, own, failures = chance.choice([None, 1, 2, 3]), chance.choice([None, None, 0, 1, 2]), chance.randint(1, 4)
     retries = (shared or 0) if own is None else own
     code = "\n".join([_dag(default_args=shared and {"retries": shared}), _operator("load", retries=own)])
-    played = simulate(Dag("ingest", [Task("load", seconds=5, retries=retries, retry_delay=10, failures=failures)]))
+    load = Task("load", seconds=60, retries=retries, retry_delay=DEFAULT_RETRY_DELAY, failures=failures)
+    played = simulate(Dag("ingest", [load]))
     record = played.task("ingest", "load")
     count = record.states.count("running")
     answer = f"{count}, {record.state}"

@@ -26,6 +26,7 @@ class TaskResult:
     printed: str = ""
     rendered: Mapping[str, Any] = field(default_factory=dict)
     error: BaseException | None = None
+    followed: list[str] | None = None  # The children that a branch did not skip.
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,6 +117,7 @@ def _tasks_of(dag: Any, run: Run) -> list[Any]:
 
 
 def _run_task(task: Any, dag_run: dict[str, Any], supervisor: Supervisor) -> TaskResult:
+    from airflow.sdk.bases.skipmixin import XCOM_SKIPMIXIN_FOLLOWED, XCOM_SKIPMIXIN_KEY
     from airflow.sdk.exceptions import ParamValidationError
     from airflow.sdk.serde import deserialize
 
@@ -137,7 +139,8 @@ def _run_task(task: Any, dag_run: dict[str, Any], supervisor: Supervisor) -> Tas
                 raise error
     returned = deserialize(supervisor.xcoms.get((task.task_id, "return_value")))
     state = "running" if pokes and state == "up_for_reschedule" else state
-    return TaskResult(state, tries, returned, printed.getvalue(), supervisor.rendered, error)
+    followed = supervisor.xcoms.get((task.task_id, XCOM_SKIPMIXIN_KEY), {}).get(XCOM_SKIPMIXIN_FOLLOWED)
+    return TaskResult(state, tries, returned, printed.getvalue(), supervisor.rendered, error, followed)
 
 
 def _state(flow: Flow, results: Mapping[str, TaskResult]) -> str:

@@ -19,7 +19,8 @@ ADVICE = {
     ),
     rf"^(TypeError: .* missing .*|KeyError: |UndefinedError: )'({_DATES})'": N_(
         "A run with no logical date has no `ds`, `logical_date` or data interval. Read the date from somewhere else,"
-        " or give the argument a default, as in `logical_date=None`, and handle that case."
+        " such as `partition_key` in a partitioned run. Or give a function's argument a default, as in"
+        " `logical_date=None`, and handle that case."
     ),
     rf"^NameError: name '({_DATES}|params|ti|dag_run|run_id|partition_key)' is not defined": N_(
         "A task receives a value from the context only if its function has an argument of that name,"
@@ -32,6 +33,10 @@ ADVICE = {
     r"^TypeError: missing a required argument: ": N_(
         "A task was called without one of its arguments. Airflow fills in only names from the context, such as `ds`"
         " and `params`. Check the spelling, or pass the value in the call."
+    ),
+    r"^ValueError: Setup tasks must be followed with trigger rule ALL_SUCCESS": N_(
+        "A task that comes straight after a setup task must keep the rule `all_success`. Do not wire a watcher,"
+        " or any task with another rule, to a setup task."
     ),
     r"^TypeError: Invalid arguments were passed to ": N_(
         "The task does not accept the argument that the error names. Check its spelling, or remove it."

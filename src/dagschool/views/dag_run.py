@@ -45,5 +45,9 @@ def _work(task: TaskResult) -> Iterator[Part]:
         yield listing(shortened(task.printed.rstrip()))
     if task.returned not in (None, ""):
         yield inline([_("Returned:"), code(shortened(repr(task.returned)))])
+    elif task.followed:  # Airflow keeps no return value for a branch that skips a task.
+        yield inline([_("Went on to:"), code(", ".join(sorted(task.followed)))])
+    elif task.followed is not None:
+        yield _("Chose no task.")
     if task.error:
         yield inline([_("Failed with:"), code(shortened(error_line(task.error)))])

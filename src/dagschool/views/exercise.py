@@ -12,7 +12,20 @@ from dagschool.exercises.judging import Verdict
 from dagschool.i18n import _, language, ngettext
 from dagschool.views.advice import advice
 from dagschool.views.dag_run import shortened
-from dagschool.views.page import Part, View, card, code, error_line, folded, listing, prose, stack, strong, table
+from dagschool.views.page import (
+    Part,
+    View,
+    card,
+    code,
+    error_line,
+    folded,
+    inline,
+    listing,
+    prose,
+    stack,
+    strong,
+    table,
+)
 from dagschool.views.states import COLOURS, badge
 
 
@@ -22,14 +35,16 @@ def verdict(result: Verdict) -> View:
         headline = ngettext(
             "Correct. Your code passes {count} case.", "Correct. Your code passes all {count} cases.", len(result.cases)
         )
-        return card(strong("✓ " + headline), exercise.explanation[language()], _solution(exercise), tone="good")
+        # The learner's own numbers or method may differ from those that the explanation names.
+        why = inline([strong(_("Why our solution works:")), exercise.explanation[language()]])
+        return card(strong("✓ " + headline), why, _solution(exercise), tone="good")
     if result.untouched:
         headline = _("Your turn. Edit the code above, then run the cell with Shift+Enter.")
     elif result.crash:
         headline = _("Your code could not be checked yet.")
     else:
         headline = _(
-            "Not right yet. Cases that pass: {passed} of {total}.",
+            "Not right yet. Cases that pass: {passed} of the {total} that were tried.",
             passed=len(result.cases) - len(result.wrong),
             total=len(result.cases),
         )
@@ -67,7 +82,7 @@ def _crash(crash: Crash) -> Iterator[Part]:
         yield _("Line {line} of the cell raised an error:", line=crash.line)
         yield listing(f"{crash.code}\n\n{shortened(error_line(crash.error))}")
     else:
-        yield _("The check stopped with this error:")
+        yield _("Running your code gave this error:")
         yield listing(shortened(error_line(crash.error)))
     yield from advice(error_line(crash.error))
 
@@ -77,6 +92,8 @@ def _value(value: Any) -> View:
         return value
     if isinstance(value, bool):
         return prose(_("Yes") if value else _("No"))
+    if isinstance(value, dict) and any(isinstance(item, list | tuple | set | dict) for item in value.values()):
+        return listing(shortened("\n".join(_text({key: item}) for key, item in value.items())))
     return badge(value) if isinstance(value, str) and value in COLOURS else code(shortened(_text(value)))
 
 
@@ -89,10 +106,15 @@ def _text(value: Any) -> str:
         return "-" * (value < timedelta()) + str(timedelta(seconds=abs(value.total_seconds())))
     if isinstance(value, list | tuple | set | frozenset):
         texts = [_text(item) for item in value]
-        return ", ".join(sorted(texts) if isinstance(value, set | frozenset) else texts) or "—"
+        return _joined(sorted(texts) if isinstance(value, set | frozenset) else texts)
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {_text(item)}" for key, item in value.items()) or "—"
+        return _joined([f"{key}: {_text(item)}" for key, item in value.items()])
     return str(value) if isinstance(value, date) or (isinstance(value, str) and value) else repr(value)
+
+
+def _joined(texts: list[str]) -> str:
+    """Commas would not show where a row of a CSV file ends."""
+    return (" | " if any("," in text for text in texts) else ", ").join(texts) or "—"
 
 
 def _solution(exercise: Exercise, *more: Part) -> View:

@@ -80,7 +80,7 @@ def lab_state(state: Message, lab: Manifest, session: Session | None) -> View:
         return card(line(_("Airflow has stopped unexpectedly. Your files are safe.")), tone="bad")
     if state.get("labs") and lab.name not in state["labs"]:
         elsewhere = _(
-            "Airflow is showing other labs (`{labs}`). Starting it for this lab removes their runs.",
+            "Airflow is showing other labs (`{labs}`). Press “Start Airflow” to show this lab, which removes their runs.",
             labs=numbers(state["labs"]),
         )
         return card(line(elsewhere), tone="warn")

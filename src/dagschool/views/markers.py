@@ -116,6 +116,7 @@ def records(records: Iterable[Record]) -> View:
 
 def _strip(night: Night, attempt: Attempt) -> View:
     """Draw one attempt, with a column for each step in the direction of reading."""
+    attempt = tuple((step, world) for step, world in attempt if step != "mark" or night.evidence == "marker")
     labels = {"draft": N_("A temporary file")} if night.writing == "rename" else {}
     labels |= {name: EVIDENCE[name] for name in ("file", night.evidence)} | {"done": N_("Counts as done?")}
     width, height = LABEL + COLUMN * len(attempt) + 8, ROW * (len(labels) + 1) + 8

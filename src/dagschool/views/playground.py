@@ -15,6 +15,7 @@ from dagschool.views.page import TONES, Part, View, card, code, folded, inline, 
 from dagschool.views.states import badge
 
 LONGEST_FILE = 20_000
+WEIGHT = View(Markup('<code dir="ltr" style="white-space:normal">priority_<wbr>weight</code>'), "priority_weight")
 # The first file splits the window. Each later one becomes a tab beside the file that is already in view.
 JOIN_OPEN_FILE = """const file = document.querySelector('.jp-Document:not(.lm-mod-hidden) > .jp-FileEditor');
 const options = file ? {mode: 'tab-after', ref: file.parentElement.id} : {mode: 'split-right'};
@@ -33,8 +34,13 @@ def file_buttons(folder: str, names: Iterable[str]) -> View:
     return inline([_("Edit:"), *buttons])
 
 
-def runs(dags: dict[str, Message | None], found: list[tuple[Message, list[Message]]], errors: list[Message]) -> View:
-    """`found` holds each run with its task instances."""
+def runs(
+    dags: dict[str, Message | None],
+    found: list[tuple[Message, list[Message]]],
+    errors: list[Message],
+    pools: bool = False,
+) -> View:
+    """`found` holds each run with its task instances. With `pools`, each task's pool and weight are shown too."""
     parts: list[Part] = [
         card(
             _("Airflow cannot import `{file}`:", file=error["filename"]),
@@ -45,7 +51,7 @@ def runs(dags: dict[str, Message | None], found: list[tuple[Message, list[Messag
         for error in errors
     ]
     parts.append(table(["Dag", _("Schedule"), _("State")], [_dag(*each) for each in dags.items()]))
-    parts += [_run(run, tasks) for run, tasks in found]
+    parts += [_run(run, tasks, pools) for run, tasks in found]
     counts = Counter(run["dag_id"] for run, _tasks in found)
     if MOST_RUNS in counts.values() or any(len(tasks) == MOST_TASKS for _run, tasks in found):
         limits = _(
@@ -63,12 +69,15 @@ def _dag(dag_id: str, dag: Message | None) -> list[Part]:
     return [code(dag_id), code(dag["timetable_summary"]), _("paused") if dag["is_paused"] else _("active")]
 
 
-def _run(run: Message, tasks: list[Message]) -> View:
+def _run(run: Message, tasks: list[Message], pools: bool) -> View:
     due = code(f"{run['run_type']} {run['run_after'][:19].replace('T', ' ')} UTC")
-    columns = ["pool", "pool_slots", "priority_weight"]
-    rows = [[code(task["task_id"]), badge(task["state"]), *(code(task[name]) for name in columns)] for task in tasks]
-    title = inline([strong(code(run["dag_id"])), due, badge(run["state"])])
-    return card(title, table([_("Task"), _("State"), *map(code, columns)], rows))
+    header: list[Part] = [_("Task"), _("State")]
+    rows: list[list[Part]] = [[code(task["task_id"]), badge(task["state"])] for task in tasks]
+    if pools:  # In two columns that can wrap. Beside an editor, three would cut the weight's digits off.
+        header += [inline([code("pool"), "×", code("pool_slots")]), WEIGHT]
+        for row, task in zip(rows, tasks, strict=True):
+            row += [inline([code(task["pool"]), "×", code(task["pool_slots"])]), code(task["priority_weight"])]
+    return card(inline([strong(code(run["dag_id"])), due, badge(run["state"])]), table(header, rows))
 
 
 def task_name(task: Message) -> str:

@@ -19,6 +19,7 @@ from dagschool.views.page import (
     prose,
     side_by_side,
     stack,
+    strong,
 )
 
 
@@ -54,9 +55,11 @@ class Prediction(Explorer):
             return card(_("Pick an answer to see what happens."))
         if self.options[guess] == self.options[self.answer]:
             return stack(card(_("You predicted it. Here is why."), tone="good"), *self.because)
+        # A note is about the wrong option, and often begins with "This". So it follows that option, and not the answer.
         note = [self.notes[guess]] if guess in self.notes else []
-        answer = side_by_side(_("Not quite. The answer:"), option_label(self.answer))
-        return stack(card(answer, *note, tone="warn"), *self.because)
+        chosen = side_by_side(_("Not quite. You chose:"), option_label(guess))
+        answer = side_by_side(strong(_("The answer:")), option_label(self.answer))
+        return stack(card(chosen, *note, answer, tone="warn"), *self.because)
 
     def still(self) -> View:
         """List the options and fold the answer away, for someone who reads without a kernel."""

@@ -1,8 +1,9 @@
 """A verdict: for each scenario that failed, what happened beside what should have."""
 
+import json
 from typing import Any
 
-from dagschool.i18n import _, language
+from dagschool.i18n import _, language, ngettext
 from dagschool.lab.host.verdict import ScenarioResult, Verdict
 from dagschool.lab.manifest import Manifest
 from dagschool.lab.wire import Message
@@ -10,6 +11,7 @@ from dagschool.views.advice import advice
 from dagschool.views.page import Part, View, card, code, folded, listing, problem, side_by_side, stack, strong, table
 from dagschool.views.recording import recording
 from dagschool.views.states import badge, badges
+from dagschool.views.weekdays import local_weekdays
 
 MOST_LINES = 24
 
@@ -51,14 +53,15 @@ def _scenario(
     wrong = [finding for finding in scenario.findings if not finding["ok"]]
     shown = [finding for place, finding in enumerate(wrong) if finding not in wrong[:place]]
     parts: list[Part] = []
-    for finding in (finding for finding in shown if finding["kind"] == "states"):
-        own = _behind(finding, scenario, failures)
+    for finding, *alike in _grouped([finding for finding in shown if finding["kind"] == "states"]):
+        own = [failure for run in (finding, *alike) for failure in _behind(run, scenario, failures)]
         failures[:] = [each for each in failures if each not in own]
+        if alike:
+            parts.append(ngettext("{count} run ended like this:", "{count} runs ended like this:", 1 + len(alike)))
         parts.append(_states(finding, own))
         if pictures:  # One pair of graphs is a screenful, so only the first failure's are open.
             parts.append(_graphs(finding) if first else folded(_("Show the graph"), _graphs(finding)))
-    if facts := [_fact(lab, finding) for finding in shown if "fact" in finding]:
-        parts.append(table(["", _("What happened"), _("What should happen")], facts))
+    parts += _facts(lab, [finding for finding in shown if "fact" in finding])
     for finding in shown:
         if finding["kind"] == "error":
             parts += [_("The scenario could not go on with what your Dag did:"), listing(finding["detail"])]
@@ -67,6 +70,14 @@ def _scenario(
     if scenario.passed:
         return card(title, *parts, tone="good")
     return card(strong(title), *parts, *_hints([hint[language()] for hint in words["hints"]] * hints), tone="bad")
+
+
+def _grouped(findings: list[Message]) -> list[list[Message]]:
+    """Runs that ended alike belong together, since their tables and graphs would be the same."""
+    groups: dict[str, list[Message]] = {}
+    for finding in findings:
+        groups.setdefault(json.dumps(finding | {"run_id": None}, sort_keys=True), []).append(finding)
+    return list(groups.values())
 
 
 def _behind(finding: Message, scenario: ScenarioResult, failures: list[Message]) -> list[Message]:
@@ -119,6 +130,18 @@ def _badges(state: Any) -> View:
     return badges(state) if isinstance(state, list) else badge(state)
 
 
+def _facts(lab: Manifest, findings: list[Message]) -> list[Part]:
+    """Single values share a table. A list has its label above it, since beside an editor it needs the whole width."""
+    header, parts, rows = [_("What happened"), _("What should happen")], list[Part](), []
+    for finding in findings:
+        label, *values = _fact(lab, finding)
+        if any(finding[side] and isinstance(finding[side], list | dict) for side in ("actual", "expected")):
+            parts += [label, table(header, [values])]
+        else:
+            rows.append([label, *values])
+    return [*[table(["", *header], rows)] * bool(rows), *parts]
+
+
 def _fact(lab: Manifest, finding: Message) -> list[Part]:
     hidden = finding["varies"] and recording()
     actual = _("varies from run to run") if hidden else _value(finding["actual"])
@@ -145,4 +168,4 @@ def _line(value: Any) -> str:
         return ", ".join(f"{key}={_line(each)}" for key, each in value.items())
     if isinstance(value, list):
         return ", ".join(map(_line, value))
-    return f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else str(value)[:300]
+    return f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else local_weekdays(str(value)[:300])

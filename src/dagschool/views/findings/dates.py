@@ -74,7 +74,11 @@ def tell_shift(dag: DagReport, finding: Finding) -> Told:
 def _replace_removed_names(dag: DagFacts) -> list[str]:
     read = {name for task in dag.tasks.values() for name in task.dates.names}
     advice = [
-        _("Airflow 3 has no `{name}`: its value is `{value}`.", name=name, value="{{ " + value + " }}")
+        _(
+            "Airflow 3 has no `{name}`: in a template, `{value}` gives its value.",
+            name=name,
+            value="{{ " + value + " }}",
+        )
         for name, value in REPLACEMENTS.items()
         if name in read
     ]

@@ -12,7 +12,7 @@ from dagschool.models.scheduler import Limit, Period, Sensor, Simulation, TaskKe
 from dagschool.views.amounts import number
 from dagschool.views.drawing import letters, phrase
 from dagschool.views.graph import text_width
-from dagschool.views.page import Part, View, card, side_by_side, stack
+from dagschool.views.page import Part, View, card, inline, option_label, side_by_side, stack
 from dagschool.views.scheduler.axis import DatedSheet, Stretch
 from dagschool.views.scheduler.reasons import Names, label, when
 from dagschool.views.sheet import Sheet
@@ -23,6 +23,7 @@ SHORTEST_CUT = 600  # Seconds. A shorter simulation is drawn in seconds, without
 MOST_BARS = 200  # In one row. Past that, as for a sensor that is rescheduled all night, alike bars are merged.
 WAITING = (None, "scheduled", "queued", "deferred", "up_for_retry", "up_for_reschedule")
 BRIEF = ("worker", "next_pass")
+GIVEN_UP = ("catchup", "behind_backfill")  # The run will never be created.
 
 Span = tuple[float, float, str | None]
 
@@ -56,12 +57,18 @@ def gantt(simulation: Simulation, only: Collection[str] | None = None) -> View:
             card(_("The first {shown} of {count} rows. Choose others with `only`.", shown=len(spans), count=len(keys)))
         )
     if simulation.ending == "stuck":
-        parts.append(
-            card(_("Stuck at {time}: the tasks that are left will wait until somebody steps in.", time=end), tone="bad")
-        )
+        stuck = _("Stuck at {time}: the tasks that are left will wait until somebody steps in.", time=end)
+        parts.append(card(stuck, *_last_limits(held.values(), simulation.end), tone="bad"))
     elif simulation.ending == "until":
         parts.append(card(_("Still unfinished at {time}, when the simulation ends.", time=end), tone="warn"))
     return stack(*parts)
+
+
+def _last_limits(held: Iterable[Sequence[Period]], end: float) -> list[Part]:
+    """What holds the tasks that are left. A bar can be too short for that name."""
+    last = (periods[-1].limit for periods in held if periods and periods[-1].end >= end)
+    names = [option_label(label(limit)) for limit in dict.fromkeys(last) if limit not in GIVEN_UP]
+    return [inline([_("What holds them:"), inline(names, " · ", " · ")])] if names else []
 
 
 def _fitted(name: str) -> str:
@@ -75,7 +82,7 @@ def _fitted(name: str) -> str:
 def _spans(simulation: Simulation, key: TaskKey, held: Sequence[Period]) -> list[Span]:
     """The task's (start, end, state) periods, from when its run fell due, even if the run was created later."""
     run, task = simulation.run(key.dag_id, key.run), simulation.tasks[key]
-    given_up = (period.start for period in held if period.limit in ("catchup", "behind_backfill"))
+    given_up = (period.start for period in held if period.limit in GIVEN_UP)
     end = simulation.end if task.history else next(given_up, simulation.end)
     moments = [(max(run.due, 0), None), *task.history[1:], (end, None)]
     return [(start, stop, state) for (start, state), (stop, _next) in pairwise(moments) if start <= end]
@@ -153,8 +160,9 @@ def _causes(periods: Iterable[Period], sheet: Sheet, y: float) -> Iterator[draws
             goes_on = joined and joined[-1][2] == period.limit and start - joined[-1][1] < 1
             joined.append((joined.pop()[0] if goes_on else start, end, period.limit))
     for start, end, limit in joined:
-        if text_width(label(limit), 11) * 0.95 < end - start:
-            yield phrase(label(limit), (start + end) / 2, y + 2 if limit == "sensor" else y - 6, 11)
+        name = _("never created") if limit in GIVEN_UP else label(limit)  # Nothing holds such a run any more.
+        if text_width(name, 11) * 0.95 < end - start:
+            yield phrase(name, (start + end) / 2, y + 2 if limit == "sensor" else y - 6, 11)
 
 
 def _summary(spans: list[Span], last: str | None) -> str:
