@@ -32,7 +32,7 @@ singleuser:
     homeMountPath: /home/learner
     capacity: 1Gi
   memory:
-    guarantee: 1280M
+    guarantee: 1G
     limit: 3G
   cpu:
     guarantee: 0.25
