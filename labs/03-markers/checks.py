@@ -35,14 +35,14 @@ def deliver(airflow: Airflow, day: str, sales: dict[int, object], *, marker: boo
         airflow.write(f"inbox/{day}/_SUCCESS", f"{len(sales)}\n")
 
 
-def holds(airflow: Airflow, expect: Expect, days: dict[str, dict[int, int]], fact: str = "rows") -> None:
+def holds(airflow: Airflow, expect: Expect, days: dict[str, dict[int, int]]) -> None:
     with closing(sqlite3.connect(airflow.data / "warehouse.db")) as warehouse:
         try:
             rows = warehouse.execute("SELECT day, id, amount FROM sales ORDER BY 1, 2, 3").fetchall()
         except sqlite3.OperationalError:  # A load that refuses its input need not have made the table.
             rows = []
     wanted = [(day, *sale) for day, sales in days.items() for sale in sales.items()]
-    expect.equal(fact, *([f"{day} #{number} {amount}" for day, number, amount in table] for table in (rows, wanted)))
+    expect.equal("rows", *([f"{day} #{number} {amount}" for day, number, amount in table] for table in (rows, wanted)))
 
 
 def ordinary_night(airflow: Airflow, expect: Expect) -> None:
@@ -54,7 +54,9 @@ def rerun(airflow: Airflow, expect: Expect) -> None:
     deliver(airflow, MONDAY, monday := {101: 60, 105: 95})  # Nothing says that an id is used on one day only.
     load(airflow, SUNDAY)
     load(airflow, MONDAY)
-    holds(airflow, expect, {SUNDAY: FIRST, MONDAY: monday}, "rows_before_rerun")
+    expect.case("before_rerun")
+    holds(airflow, expect, {SUNDAY: FIRST, MONDAY: monday})
+    expect.case("after_rerun")
     expect.states(load(airflow, SUNDAY), {}, "success")
     holds(airflow, expect, {SUNDAY: FIRST, MONDAY: monday})
 
@@ -62,32 +64,37 @@ def rerun(airflow: Airflow, expect: Expect) -> None:
 def corrected_file(airflow: Airflow, expect: Expect) -> None:
     load(airflow, SUNDAY)
     # The first correction has as many rows as before, so its marker is the same.
-    for sales, fact in ({101: 125, 103: 45, 110: 75}, "rows"), ({}, "rows_after_cancelling"):
+    for case, sales in (None, {101: 125, 103: 45, 110: 75}), ("all_cancelled", {}):
+        expect.case(case)
         deliver(airflow, SUNDAY, sales)
         expect.states(load(airflow, SUNDAY), {}, "success")
-        holds(airflow, expect, {SUNDAY: sales}, fact)
+        holds(airflow, expect, {SUNDAY: sales})
 
 
 def no_marker(airflow: Airflow, expect: Expect) -> None:
     refused(airflow, expect, TUESDAY)
     holds(airflow, expect, {})
+    expect.case("complete")
     deliver(airflow, TUESDAY, whole := {106: 30, 107: 150, 108: 55})
     load(airflow, TUESDAY)
-    holds(airflow, expect, {TUESDAY: whole}, "rows_when_complete")
+    holds(airflow, expect, {TUESDAY: whole})
+    expect.case("folder_gone")
     shutil.rmtree(airflow.data / "inbox" / TUESDAY)
     refused(airflow, expect, TUESDAY)
-    holds(airflow, expect, {TUESDAY: whole}, "rows_without_folder")
+    holds(airflow, expect, {TUESDAY: whole})
 
 
 def old_marker(airflow: Airflow, expect: Expect) -> None:
     load(airflow, SUNDAY)
-    for sales, fact in ({}, "rows"), (FIRST | {111: 70}, "rows_after_growing"):
+    for case, sales in ("no_rows_yet", {}), ("grown", FIRST | {111: 70}):
+        expect.case(case)
         deliver(airflow, SUNDAY, sales, marker=False)
         refused(airflow, expect, SUNDAY)
-        holds(airflow, expect, {SUNDAY: FIRST}, fact)
+        holds(airflow, expect, {SUNDAY: FIRST})
+    expect.case("empty_marker")
     airflow.write(f"inbox/{SUNDAY}/_SUCCESS", "")
     refused(airflow, expect, SUNDAY)
-    holds(airflow, expect, {SUNDAY: FIRST}, "rows_with_empty_marker")
+    holds(airflow, expect, {SUNDAY: FIRST})
 
 
 def broken_row(airflow: Airflow, expect: Expect) -> None:
@@ -99,26 +106,28 @@ def broken_row(airflow: Airflow, expect: Expect) -> None:
 
 def past_date(airflow: Airflow, expect: Expect) -> None:
     """In UTC the first date is still Sunday, and the second is Tuesday, as in Seoul."""
-    for moment, days, fact in (
-        ("2025-01-06 02:00", {SUNDAY: FIRST}, "rows"),
-        ("2025-01-07 23:50", {SUNDAY: FIRST, MONDAY: {104: 60, 105: 95}}, "rows_after_late_date"),
+    for moment, days, case in (
+        ("2025-01-06 02:00", {SUNDAY: FIRST}, None),
+        ("2025-01-07 23:50", {SUNDAY: FIRST, MONDAY: {104: 60, 105: 95}}, "late_date"),
     ):
+        expect.case(case)
         date = pendulum.parse(moment, tz=SEOUL)
         run = airflow.test("warehouse_load", date, run_after=date.on(2025, 1, 9).add(minutes=5))
         expect.succeeded([run], "load")
-        holds(airflow, expect, days, fact)
+        holds(airflow, expect, days)
 
 
 def no_date(airflow: Airflow, expect: Expect) -> None:
     """Each end of Seoul's day, where a neighbouring zone has another date, and on the first of a month."""
     days = {}
-    for moment, day, sales, fact in (
-        ("2025-01-01 00:10", "2024-12-31", {91: 40}, "rows"),
-        ("2025-03-01 23:50", "2025-02-28", {201: 65}, "rows_after_late_trigger"),
+    for moment, day, sales, case in (
+        ("2025-01-01 00:10", "2024-12-31", {91: 40}, "january"),
+        ("2025-03-01 23:50", "2025-02-28", {201: 65}, "march"),
     ):
+        expect.case(case)
         deliver(airflow, day, sales)
         expect.succeeded([airflow.test("warehouse_load", None, run_after=pendulum.parse(moment, tz=SEOUL))], "load")
-        holds(airflow, expect, days := days | {day: sales}, fact)
+        holds(airflow, expect, days := days | {day: sales})
 
 
 def every_night(airflow: Airflow, expect: Expect) -> None:

@@ -154,6 +154,7 @@ def failed_load(airflow: Airflow, expect: Expect) -> None:
         warehouse.unlink()
         away.rename(warehouse)
         nothing_published(airflow, expect, seen)
+        expect.may_fail(*(run for run in seen.runs if TUESDAY in due(run)))
         expect.equal("green", sum(run.state == "success" and run.run_id not in green for run in seen.runs), 0)
 
 

@@ -80,6 +80,7 @@ def refunds(airflow: Airflow, expect: Expect) -> None:
     runs = {f"{run.logical_date:%Y-%m-%d}": run for run in airflow.runs("refunds")}
     days = {day: run.state for day, run in runs.items()}
     expect.equal("days", days, {"2026-03-16": "failed", "2026-03-17": "success", "2026-03-18": "success"})
+    expect.may_fail(*(run for day, run in runs.items() if day not in TOTALS))
     expect.succeeded((run for day, run in runs.items() if day in TOTALS), "add_up")
     totals = {day: total for day in days if (total := airflow.read(f"out/refunds-{day}.txt"))}
     expect.equal("totals", totals, TOTALS)

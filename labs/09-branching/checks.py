@@ -24,20 +24,21 @@ def play(airflow: Airflow, day: str) -> tuple[DagRun, int]:
     return pace.run_without_waiting(airflow, "sales_report", run_conf={"day": day})
 
 
-def reported(airflow: Airflow, expect: Expect, day: str, reports: dict[str, str], fact: str = "reports") -> None:
+def reported(airflow: Airflow, expect: Expect, day: str, reports: dict[str, str]) -> None:
     """Only the files and the run's state are judged. If they are wrong, the usual states show where to look."""
     run, _waited = play(airflow, day)
     written = {name: text for name, text in airflow.texts(f"reports/{day}/*").items() if name in WRITERS}
-    if not expect.equal(fact, written, reports) or run.state != "success":
+    if not expect.equal("reports", written, reports) or run.state != "success":
         # Naming whichever task failed puts its error in the verdict.
         mended = {task: "success" for task, state in run.states.items() if state == "failed"}
         usual = {task: "success" if name in reports else "skipped" for name, task in WRITERS.items()}
         expect.states(run, mended | usual, "success")
 
 
-def refused(airflow: Airflow, expect: Expect, day: str, fact: str = "reports") -> None:
+def refused(airflow: Airflow, expect: Expect, day: str) -> None:
     run, waited = play(airflow, day)
-    if not expect.equal(fact, airflow.texts(f"reports/{day}/*"), {}) or run.state != "failed":
+    expect.may_fail(run)
+    if not expect.equal("reports", airflow.texts(f"reports/{day}/*"), {}) or run.state != "failed":
         expect.states(run, dict.fromkeys(WRITERS.values(), "upstream_failed"), "failed")
     expect.at_most("waited", waited, pace.AT_ONCE)
 
@@ -72,15 +73,19 @@ def month_end(airflow: Airflow, expect: Expect) -> None:
 
 
 def month_end_incomplete(airflow: Airflow, expect: Expect) -> None:
+    expect.case("without_manifest")
     (airflow.data / "inbox/2026-03-31/manifest.json").unlink()
-    refused(airflow, expect, "2026-03-31", "without_manifest")
+    refused(airflow, expect, "2026-03-31")
+    expect.case("with_same_sum")
     airflow.restore_data()
     deliver(airflow, "2026-03-31", {"seoul": [150], "riyadh": [95, 80, 80]}, {"seoul": 2, "riyadh": 2, "cairo": 0})
-    refused(airflow, expect, "2026-03-31", "with_same_sum")
+    refused(airflow, expect, "2026-03-31")
 
 
 def other_months(airflow: Airflow, expect: Expect) -> None:
+    expect.case("april")
     deliver(airflow, "2026-04-30", {"seoul": [], "riyadh": [], "cairo": []})
-    reported(airflow, expect, "2026-04-30", {"archive.txt": "2026-04"} | NOTHING_SOLD, "april")
+    reported(airflow, expect, "2026-04-30", {"archive.txt": "2026-04"} | NOTHING_SOLD)
+    expect.case("december")
     deliver(airflow, "2026-12-30", {"seoul": [], "riyadh": [], "cairo": [], "jeddah": [55]})
-    reported(airflow, expect, "2026-12-30", {"sales.txt": "55"}, "december")
+    reported(airflow, expect, "2026-12-30", {"sales.txt": "55"})

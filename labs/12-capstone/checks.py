@@ -13,11 +13,11 @@ from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 
 from dagschool.lab.checks import Airflow, DagRun, Expect, timing
 from dagschool.lab.checks.replay import at_rest, hold, make_run, release, standing_by
+from dagschool.lab.checks.sensors import EVER
 
 INGEST, REPORT, SENSOR = "cairo_ingest", "cairo_report", "wait_for_ingest"
 ZONES = {INGEST: "Africa/Cairo", REPORT: "Asia/Riyadh"}
 QUERIES = {INGEST: ("load_sales", "record_empty"), REPORT: ("publish",)}
-EVER = datetime(2025, 1, 1, tzinfo=UTC)
 
 # Mornings. Each is about the day before it.
 MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY, SATURDAY = (date(2025, 4, day) for day in range(21, 27))
@@ -195,6 +195,7 @@ def missing_file(airflow: Airflow, expect: Expect) -> None:
 @played
 def late_file(airflow: Airflow, expect: Expect) -> None:
     refused(airflow, expect, TUESDAY)
+    expect.may_fail(week(airflow).ingests[JUST_BEGUN])
     expect.equal("just_begun", week(airflow).ingests[JUST_BEGUN].state, "failed")
     if (report := week(airflow).reports[TUESDAY]).ended:
         second_round(airflow)
@@ -228,9 +229,11 @@ def late_ingest(airflow: Airflow, expect: Expect) -> None:
 @played
 def manual_rerun(airflow: Airflow, expect: Expect) -> None:
     for run in second_round(airflow):
+        expect.case(run.run_id if run.run_id in airflow.lab.cases else None)
         failed = {task.task_id: "success" for task in run.tasks if task.state == "failed"}
         if not expect.states(run, failed, "success"):
             return
+    expect.case(None)
     stored_once(airflow, expect, {when: written(airflow, when) for when in (WEDNESDAY, FRIDAY, SATURDAY, NOVEMBER)})
 
 
@@ -260,4 +263,5 @@ def most_at_once(tasks: list, slots: int) -> int:
 @played
 def cleanup(airflow: Airflow, expect: Expect) -> None:
     airflow.passes(2)  # A task's callbacks run after it has ended, and a pass counts once its worker has left.
+    expect.may_fail(week(airflow).ingests[LOAD_FAILS])
     expect.equal("scratch", len(list(airflow.data.glob("scratch/*"))), 0)

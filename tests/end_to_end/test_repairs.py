@@ -1,5 +1,7 @@
 """Each lab, held three ways on real Airflow: the starter fails, right answers pass, each wrong repair is caught."""
 
+import re
+
 import pytest
 
 from dagschool import course
@@ -7,6 +9,7 @@ from dagschool.lab.host.actions import LabActions
 from dagschool.lab.host.runtime import Runtime
 from dagschool.lab.manifest import Manifest
 from dagschool.views.verdict import verdict
+from dagschool.views.verdict_errors import TaskErrors
 from dagschool.workspace import Workspace
 from tests.end_to_end.variants import caught_by, patched, patches, solved
 
@@ -42,8 +45,11 @@ def test_the_starter_fails(judge, lab):
 
 
 @pytest.mark.parametrize("lab", LABS, ids=lambda lab: lab.name)
-def test_the_solution_passes(judge, lab):
-    assert judge(lab, lab.folder, lab.solution).passed
+def test_the_solution_passes_and_each_of_its_errors_is_marked_as_on_purpose(judge, lab):
+    result = judge(lab, lab.folder, lab.solution)
+    assert result.passed
+    assert {failure["id"] for each in result.scenarios for failure in each.failures} <= TaskErrors(result).on_purpose
+    assert {finding.get("case") for each in result.scenarios for finding in each.findings} - {None} == set(lab.cases)
 
 
 @pytest.mark.parametrize(("lab", "patch"), variants("other"))
@@ -64,6 +70,12 @@ def test_a_held_task_that_the_branch_does_not_choose_fails_no_run(judge, tmp_pat
     scenarios = {scenario.name: scenario for scenario in judge(lab, lab.folder, tmp_path).scenarios}
     assert scenarios["cleanup"].passed
     assert "cairo_ingest" not in [finding.get("dag_id") for finding in scenarios["clock_change"].findings]
+
+
+def test_a_sensor_that_waits_for_the_wrong_run_says_which(judge):
+    """On the Friday when Cairo's clocks go forward, lab 12's starter looks for an ingest at the old hour."""
+    text = verdict(judge(lab := Manifest.load(12), lab.folder), pictures=False).text
+    assert re.search(r"`wait_for_ingest` is still waiting.*\nPoking for .*cairo_ingest.*2025-04-2", text)
 
 
 @pytest.mark.parametrize("kind", ["SyncCallback", "AsyncCallback"])

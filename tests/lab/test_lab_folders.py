@@ -25,6 +25,7 @@ def code_spans(text):
 def test_every_text_has_every_language_and_the_same_code(lab):
     texts = [
         *lab.facts.values(),
+        *lab.cases.values(),
         *(text for words in lab.scenarios.values() for text in (words["title"], *words["hints"])),
     ]
     texts.append({language: (lab.solution / f"README.{language}.md").read_text("utf-8") for language in i18n.LANGUAGES})
@@ -55,6 +56,7 @@ def test_no_two_labs_share_a_dag_id():
 def test_a_scenario_that_compared_nothing_has_not_passed():
     assert not ScenarioResult("empty", []).passed
     assert not ScenarioResult("notes", [{"kind": "note", "ok": True}]).passed
+    assert not ScenarioResult("marks", [{"kind": "may_fail", "ok": True}]).passed
     assert not Verdict(Manifest.load(10), [ScenarioResult("sales_only", [{"kind": "equal", "ok": True}])]).passed
 
 
@@ -68,6 +70,7 @@ def test_html_from_a_learners_dag_stays_text(language):
         "upstream": {html: []},
         "rules": {},
         "errors": {html: html},
+        "waiting": {html: html},
     }
     states |= {
         "actual": {html: "failed"},

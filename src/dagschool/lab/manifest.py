@@ -26,6 +26,8 @@ class Manifest:
     """The Dags that the checks look for, each with the task ids that they look for."""
     scenarios: dict[str, dict[str, Any]]
     facts: dict[str, Text] = field(default_factory=dict)
+    cases: dict[str, Text] = field(default_factory=dict)
+    """Headings for the runs of a scenario that has several."""
     given: list[str] = field(default_factory=list)
     """Files among the Dags that stand for the outside world. A check uses the course's own copy of each."""
     live: list[str] = field(default_factory=list)

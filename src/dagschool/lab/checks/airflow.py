@@ -15,7 +15,7 @@ from dagschool.lab import logs
 from dagschool.lab.checks import sensors
 from dagschool.lab.checks.failures import Failures
 from dagschool.lab.checks.hooks import Pauses
-from dagschool.lab.checks.runs import ENDED, DagRun, read_runs
+from dagschool.lab.checks.runs import AT_WORK, ENDED, DagRun, read_runs
 from dagschool.lab.manifest import Manifest
 from dagschool.lab.services.components import Components
 
@@ -157,8 +157,16 @@ class Airflow:
 
     def still_waiting(self, run: DagRun, task_id: str, since: datetime) -> sensors.Mode | None:
         """How a sensor went on waiting after a look that began later than `since`. None if there was no such look."""
-        files = logs.files(self.home, run.dag_id, run.run_id, task_id, run[task_id].try_number)
-        return sensors.still_waiting(files, since)
+        return sensors.still_waiting(self._logs(run, task_id), since)
+
+    def looking_for(self, run: DagRun) -> dict[str, str]:
+        """What each of the run's unfinished sensors looks for, in the words of its log."""
+        unfinished = (task.task_id for task in run.tasks if task.state in AT_WORK)
+        looks = {task_id: sensors.last_look(self._logs(run, task_id)) for task_id in unfinished}
+        return {task_id: self.describe(look) for task_id, look in looks.items() if look}
+
+    def _logs(self, run: DagRun, task_id: str) -> list[Path]:
+        return logs.files(self.home, run.dag_id, run.run_id, task_id, run[task_id].try_number)
 
     # Airflow's records.
 

@@ -5,7 +5,7 @@ stored notebooks.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -14,8 +14,18 @@ from dagschool.lab.wire import Message
 
 
 class Expect:
-    def __init__(self) -> None:
+    def __init__(self, looking_for: Callable[[DagRun], dict[str, str]] = lambda _run: {}) -> None:
         self.findings: list[Message] = []
+        self._looking_for = looking_for
+        self._case: str | None = None
+
+    def case(self, name: str | None) -> None:
+        """In a scenario with several runs: what follows is shown under this heading, a key under [cases] in lab.toml."""
+        self._case = name
+
+    def may_fail(self, *runs: DagRun) -> None:
+        """The scenario has made these runs fail, so their errors are marked as expected. This judges nothing."""
+        self.findings.append({"kind": "may_fail", "ok": True, "case": self._case, "failed": _failed(*runs)})
 
     def states(self, run: DagRun, tasks: Mapping[str, Any], run_state: str | None = None) -> bool:
         """These tasks, and the run, ended so. A tuple allows several states, of which the first is drawn."""
@@ -27,6 +37,7 @@ class Expect:
             {
                 "kind": "states",
                 "ok": ok,
+                "case": self._case,
                 "dag_id": run.dag_id,
                 "run_id": run.run_id,
                 "upstream": run.upstream,
@@ -36,6 +47,8 @@ class Expect:
                 "run_state": run.state,
                 "expected_run_state": run_state,
                 "errors": {task.task_id: task.error for task in run.tasks if task.error and task.task_id in wrong},
+                "failed": _failed(run),
+                "waiting": {} if ok else self._looking_for(run),
             }
         )
         return ok
@@ -68,8 +81,13 @@ class Expect:
 
     def _record(self, kind: str, fact: str, ok: bool, actual: object, expected: object, varies: bool) -> bool:
         values = json.loads(json.dumps({"actual": actual, "expected": expected}, default=_plain))
-        self.findings.append({"kind": kind, "fact": fact, "ok": ok, "varies": varies, **values})
+        self.findings.append({"kind": kind, "fact": fact, "ok": ok, "case": self._case, "varies": varies, **values})
         return ok
+
+
+def _failed(*runs: DagRun) -> list[str]:
+    """The ids of their failed task instances. A run id would not do, since a lab may run one date many times."""
+    return [str(task.id) for run in runs for task in run.tasks if task.state == "failed"]
 
 
 def _plain(value: object) -> object:

@@ -67,6 +67,6 @@ class Failures:
     def _read(self, task: Any) -> Message:
         files = logs.files(self.home, task.dag_id, task.run_id, task.task_id, task.try_number)
         records = logs.from_file(files[0]) if files else self._recorded(task.id).get("records", [])
-        names = {"dag_id": task.dag_id, "run_id": task.run_id, "task_id": task.task_id}
+        names = {"id": str(task.id), "dag_id": task.dag_id, "run_id": task.run_id, "task_id": task.task_id}
         log = self.describe("\n".join(logs.lines(records)[-LAST_LINES:]))
         return names | {"error": self.error(task.id) or self.describe(logs.error(records)), "log": log}

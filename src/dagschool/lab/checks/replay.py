@@ -8,10 +8,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from dagschool.lab.checks.airflow import Airflow
-from dagschool.lab.checks.runs import DagRun, TaskInstance
+from dagschool.lab.checks.runs import AT_WORK, DagRun, TaskInstance
 from dagschool.lab.checks.timing import runs_due
-
-AT_WORK = ("scheduled", "queued", "running", "restarting", "up_for_reschedule", "up_for_retry", "deferred")
 
 
 def make_run(airflow: Airflow, dag_id: str, day: str, zone: str) -> DagRun | None:

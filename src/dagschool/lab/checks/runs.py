@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import select
 
 ENDED = ("success", "failed")
+AT_WORK = ("scheduled", "queued", "running", "restarting", "up_for_reschedule", "up_for_retry", "deferred")
 
 
 @dataclass(frozen=True)
 class TaskInstance:
+    id: UUID
     task_id: str
     map_index: int
     state: str | None

@@ -4,6 +4,7 @@ import base64
 from pathlib import PurePosixPath
 
 from dagschool.lab.host.verdict import ScenarioResult, Verdict
+from dagschool.lab.wire import Message
 from dagschool.lab_files import is_code
 from dagschool.storage import save
 from dagschool.workspace import Workspace, zipped
@@ -28,7 +29,12 @@ def record_check(workspace: Workspace, verdict: Verdict) -> None:
 
 def _error(scenario: ScenarioResult) -> str:
     """The first thing that went wrong, as `what: actual ≠ expected`. It has no words, so it suits any language."""
-    match finding := next((each for each in scenario.findings if not each["ok"]), {}):
+    finding = next((each for each in scenario.findings if not each["ok"]), {})
+    return ": ".join(filter(None, [finding.get("case"), _difference(finding)]))
+
+
+def _difference(finding: Message) -> str:
+    match finding:
         case {"kind": "error", "detail": detail}:
             return str(detail).strip().rpartition("\n")[2]
         case {"kind": "states", "actual": actual, "expected": expected}:

@@ -23,7 +23,8 @@ class ScenarioResult:
 
     @property
     def passed(self) -> bool:
-        return any(finding["kind"] != "note" for finding in self.findings) and all(f["ok"] for f in self.findings)
+        judged = [finding["ok"] for finding in self.findings if finding["kind"] not in ("note", "may_fail")]
+        return bool(judged) and all(judged)
 
 
 @dataclass(frozen=True, repr=False)

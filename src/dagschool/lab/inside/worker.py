@@ -43,7 +43,7 @@ def _run(scenario: Callable[[Airflow, Expect], None], airflow: Airflow) -> Messa
 
     if not airflow.lab.live:
         airflow.restore_data()
-    expect = Expect()
+    expect = Expect(airflow.looking_for)
     try:
         scenario(airflow, expect)
     except (LabError, OperationalError):  # The second is from Airflow's database.
