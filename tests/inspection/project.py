@@ -28,7 +28,7 @@ def work(task_id, **more): return BashOperator(task_id=task_id, bash_command="tr
 NUMBERS = itertools.count()
 
 
-def report_on(paths, pools=None, written_for_2=False, lines=None, **origin):
+def report_on(paths, pools=None, written_for_2=False, lines=None, parallelism=None, **origin):
     """With `written_for_2`, every Dag is taken as one of Airflow 2. `lines` says where some tasks are written."""
 
     def facts(dag, path):
@@ -38,7 +38,7 @@ def report_on(paths, pools=None, written_for_2=False, lines=None, **origin):
 
     with warnings.catch_warnings(action="ignore"):
         files = tuple(File(str(path), "read", tuple(facts(dag, path) for dag in import_dags(path))) for path in paths)
-    return examine(Project("dags", files, pools or {}, has_folder=True))
+    return examine(Project("dags", files, pools or {}, has_folder=True, parallelism=parallelism))
 
 
 class Written:

@@ -74,6 +74,18 @@ old = DAG("old", timetable=CronTriggerTimetable("@daily", timezone="UTC"))
     assert "<b>" not in page
 
 
+def test_parallelism_is_read_from_the_airflow_cfg_beside_the_dags(tmp_path):
+    (dags := tmp_path / "dags").mkdir()
+    source = """
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+with DAG("child"): PythonOperator(task_id="load", python_callable=print)
+with DAG("parent"): TriggerDagRunOperator(task_id="go", trigger_dag_id="child", wait_for_completion=True)
+"""
+    written(dags, source)
+    (tmp_path / "airflow.cfg").write_text("[core]\nparallelism = 1")
+    assert [finding.kind for finding in explain(dags).findings] == ["pool_deadlock"]
+
+
 def test_the_command_exits_with_2_for_a_file_with_no_dag(tmp_path):
     (tmp_path / "empty.py").touch()
     done = command("empty.py", cwd=tmp_path)

@@ -25,15 +25,17 @@ def wait(more=""):
     return f'ExternalTaskSensor(task_id="wait", **LOAD, {more})'
 
 
-def dags(tmp_path, tasks, pool, **parts):
-    return Written(tmp_path, DAGS.format(tasks=tasks, **USUAL | parts), pools={"db": pool} if pool else {})
+def dags(tmp_path, tasks, pool, parallelism=None, **parts):
+    source = DAGS.format(tasks=tasks, **USUAL | parts)
+    return Written(tmp_path, source, pools={"db": pool} if pool else {}, parallelism=parallelism)
 
 
 def is_stuck(written, pool):
     """Whether `ingest` is still unfinished two hours after the scheduler starts."""
     start = pendulum.datetime(2025, 1, 4, 2, 30)
     pools = {"db": pool._asdict()}
-    simulation = simulate(written.dags.values(), pools, start=start, until=start + timedelta(hours=2), seconds=30)
+    settings = {"parallelism": written.options["parallelism"] or 32}
+    simulation = simulate(written.dags.values(), pools, settings, start + timedelta(hours=2), start=start, seconds=30)
     return any(task.state == "scheduled" for key, task in simulation.tasks.items() if key.dag_id == "ingest")
 
 
@@ -99,3 +101,38 @@ def test_branches_mapping_triggers_and_runs_that_pile_up(tmp_path, tasks, size, 
 def test_a_pool_of_unknown_size_is_noted(tmp_path):
     written = dags(tmp_path, wait(), None)
     assert (written.kinds, written.notes) == ([], ["pool_size"])
+
+
+OUTSIDE_THE_POOL = {"ingest": 'work("load")', "report": CATCHUP}
+
+
+@pytest.mark.parametrize(
+    ("tasks", "pool", "parallelism", "is_found"),
+    [
+        (wait(), Pool(-1), 4, True),
+        (wait(), Pool(4), 4, True),
+        (wait(), Pool(3), 4, False),
+        (wait("pool_slots=2"), Pool(7), 4, False),
+        (wait("pool_slots=2"), Pool(8), 4, True),
+        (wait("max_active_tis_per_dag=3"), Pool(-1), 4, False),
+        (wait("mode='reschedule'"), Pool(-1), 1, False),
+        (wait("deferrable=True"), Pool(100, include_deferred=True), 1, False),
+    ],
+)
+def test_sensors_can_fill_the_executor_as_far_as_their_pool_lets_them(tmp_path, tasks, pool, parallelism, is_found):
+    started_first = tasks.replace("**LOAD", "**LOAD, priority_weight=9")
+    written = dags(tmp_path, started_first, pool, parallelism, **OUTSIDE_THE_POOL)
+    assert (written.kinds, is_stuck(written, pool)) == (["pool_deadlock"] * is_found, is_found)
+    if is_found:
+        assert f"`parallelism={parallelism}`" in written.finding["reason"]
+        assert (written.repaired().kinds, is_stuck(written.repaired(), pool)) == ([], False)
+
+
+def test_sensors_that_fill_both_their_pool_and_the_executor_make_one_finding(tmp_path):
+    assert dags(tmp_path, wait(), Pool(1), parallelism=1).finding["details"]["pool"] == "db"
+
+
+@pytest.mark.parametrize(("tasks", "notes"), [(wait(), []), (TWO.format(","), ["parallelism"])])
+def test_with_no_airflow_cfg_a_full_executor_is_only_noted(tmp_path, tasks, notes):
+    written = dags(tmp_path, tasks, Pool(-1), **OUTSIDE_THE_POOL)
+    assert (written.kinds, written.notes) == ([], notes)

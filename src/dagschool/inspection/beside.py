@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     safe_mode: bool = True
     ignore_syntax: str | None = None
     default_pool_slots: int | None = None
+    parallelism: int | None = None
 
 
 def home_of(root: Path) -> Path:
@@ -59,6 +60,7 @@ def settings_of(home: Path) -> Settings:
             parser.getboolean("core", "dag_discovery_safe_mode", fallback=True),
             parser.get("core", "dag_ignore_file_syntax", fallback=None),
             parser.getint("core", "default_pool_task_slot_count", fallback=None),
+            parser.getint("core", "parallelism", fallback=None),
         )
     except (OSError, ValueError, configparser.Error) as error:
         raise BadSettings(file=str(file), error=_said(error)) from None

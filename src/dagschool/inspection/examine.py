@@ -23,7 +23,7 @@ def examine(project: Project) -> Report:
     is_whole = project.has_folder and not unread and all(file.status != "unread" for file in project.files)
     neighbours = Neighbours(dags, is_whole)
     about_pools: dict[int, list[Finding | Note]] = {}
-    for dag, found in check_pools(dags, neighbours, project.pools):
+    for dag, found in check_pools(dags, neighbours, project.pools, project.parallelism):
         about_pools.setdefault(id(dag), []).append(found)
     sized = {DEFAULT_POOL, *project.pools}
     reports = [_examine(dag, neighbours, about_pools.get(id(dag), []), sized) for dag in dags]

@@ -51,7 +51,8 @@ def load(
             ]
     has_folder = any(path.expanduser().is_dir() for path in paths)
     name = ", ".join(Path(path).name for path in sorted(named))
-    return Project(name, tuple(sorted(files, key=lambda file: file.path)), pools, has_folder)
+    parallelism = max((each.parallelism for each in settings.values() if each.parallelism is not None), default=None)
+    return Project(name, tuple(sorted(files, key=lambda file: file.path)), pools, has_folder, parallelism)
 
 
 def _screened(job: Job, settings: Settings, is_named: bool, unpack_to: Path) -> Iterator[Job | File]:

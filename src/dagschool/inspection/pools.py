@@ -1,5 +1,6 @@
-"""Find the pools whose slots can all be held by tasks that wait for another task of the same pool."""
+"""Find where waiting tasks can hold every slot that the awaited task could use: in a pool, or in the executor."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
@@ -14,32 +15,30 @@ from dagschool.inspection.year import BEYOND_THE_MODEL, FIRST_DAY, first_day
 from dagschool.models.flow import Flow
 from dagschool.models.schedule.clock import utc
 from dagschool.models.scheduler.tasks import DEFAULT_POOL
-from dagschool.models.scheduler.workload import DEFAULT_POOL_SLOTS
+from dagschool.models.scheduler.workload import DEFAULT_POOL_SLOTS, Settings
 
 
 class Holder(NamedTuple):
-    """A task that keeps its slots while it waits, and the task of its own pool that has to run first."""
+    """A task that keeps its slots while it waits, and the task that needs some of the same slots first."""
 
     dag: DagFacts
     waiter: Waiter
     upstream: DagFacts
     needed: str
-
-    @property
-    def pool(self) -> str:
-        return self.dag.tasks[self.waiter.task_id].pool
+    # None for the executor's slots, of which every task takes one.
+    pool: str | None
 
     @property
     def slots(self) -> int:
-        return self.dag.tasks[self.waiter.task_id].pool_slots
+        return self.dag.tasks[self.waiter.task_id].pool_slots if self.pool else 1
 
     @property
     def needed_slots(self) -> int:
-        return self.upstream.tasks[self.needed].pool_slots
+        return self.upstream.tasks[self.needed].pool_slots if self.pool else 1
 
 
 class Deadlock(NamedTuple):
-    pool: str
+    pool: str | None
     size: int
     # One entry for each waiting task instance, so a sensor is listed once for each of its runs.
     holders: tuple[Holder, ...]
@@ -48,26 +47,39 @@ class Deadlock(NamedTuple):
 
 
 def check_pools(
-    dags: Sequence[DagFacts], neighbours: Neighbours, pools: dict[str, Pool]
+    dags: Sequence[DagFacts], neighbours: Neighbours, pools: dict[str, Pool], parallelism: int | None
 ) -> Iterator[tuple[DagFacts, Finding | Note]]:
     pools = {DEFAULT_POOL: Pool(DEFAULT_POOL_SLOTS)} | pools
-    by_pool: dict[str, list[Holder]] = {}
+    by_pool: dict[str | None, list[Holder]] = {}
     for holder in (holder for dag in dags for holder in _holders(dag, neighbours, pools)):
         by_pool.setdefault(holder.pool, []).append(holder)
+    in_executor = by_pool.pop(None, [])
     for name, holders in by_pool.items():
         if name not in pools:
-            yield holders[0].dag, Note("pool_size", (name,), holders[0].waiter.task_id)
-            continue
-        try:
-            found = _deadlock(holders, pools[name].slots)
-        except BEYOND_THE_MODEL:
-            yield holders[0].dag, Note("sensor_runs", (holders[0].waiter.dag_id,), holders[0].waiter.task_id)
-            continue
-        if found:
-            first = found[0]
-            tasks = tuple(dict.fromkeys(one.waiter.task_id for one in found if one.dag is first.dag))
-            detail = Deadlock(name, pools[name].slots, tuple(found), tuple(holders))
-            yield first.dag, Finding("pool_deadlock", first.dag.dag_id, tasks, tasks, detail=detail)
+            yield holders[0].dag, Note("pool_size", (str(name),), holders[0].waiter.task_id)
+        elif found := _check(holders, pools[name].slots, pools):
+            yield found
+            # One cause makes one finding.
+            told = {(id(one.dag), one.waiter.task_id) for one in holders}
+            in_executor = [one for one in in_executor if (id(one.dag), one.waiter.task_id) not in told]
+    if found := _check(in_executor, Settings.parallelism if parallelism is None else parallelism, pools):
+        dag, result = found
+        if parallelism is None and isinstance(result, Finding):  # Many teams set it outside their repository.
+            result = Note("parallelism", (f"parallelism={Settings.parallelism}",), result.tasks[0])
+        yield dag, result
+
+
+def _check(holders: list[Holder], size: int, pools: dict[str, Pool]) -> tuple[DagFacts, Finding | Note] | None:
+    try:
+        found = _deadlock(holders, size, pools)
+    except BEYOND_THE_MODEL:
+        return holders[0].dag, Note("sensor_runs", (holders[0].waiter.dag_id,), holders[0].waiter.task_id)
+    if not found:
+        return None
+    first = found[0]
+    tasks = tuple(dict.fromkeys(one.waiter.task_id for one in found if one.dag is first.dag))
+    detail = Deadlock(first.pool, size, tuple(found), tuple(holders))
+    return first.dag, Finding("pool_deadlock", first.dag.dag_id, tasks, tasks, detail=detail)
 
 
 def _holders(dag: DagFacts, neighbours: Neighbours, pools: dict[str, Pool]) -> Iterator[Holder]:
@@ -86,9 +98,12 @@ def _holders(dag: DagFacts, neighbours: Neighbours, pools: dict[str, Pool]) -> I
         if upstream is dag:  # It waits for an earlier run of its own Dag, which may still be short of a slot.
             needed &= ~above & ~dag.flow.bit[waiter.task_id] if dag.max_active_runs > 1 else 0
         names = [name for name in upstream.flow.names(needed) if name not in upstream.origin.unsure_tasks]
-        pooled = [name for name in names if upstream.tasks[name].pool == pool and not upstream.flow.tasks[name].empty]
-        if pooled:
-            yield Holder(dag, waiter, upstream, max(reversed(pooled), key=lambda name: upstream.tasks[name].pool_slots))
+        work = [name for name in names if not upstream.flow.tasks[name].empty]
+        if pooled := [name for name in work if upstream.tasks[name].pool == pool]:
+            largest = max(reversed(pooled), key=lambda name: upstream.tasks[name].pool_slots)
+            yield Holder(dag, waiter, upstream, largest, pool)
+        if work and waiter.holds_a_slot == "always" and pool in pools:  # A pool of unknown size may hold it back.
+            yield Holder(dag, waiter, upstream, work[-1], None)
 
 
 def _awaited(waiter: Waiter, upstream: DagFacts) -> int:
@@ -99,18 +114,29 @@ def _awaited(waiter: Waiter, upstream: DagFacts) -> int:
     return flow.mask(names) | flow.above(names)
 
 
-def _deadlock(holders: list[Holder], size: int) -> list[Holder]:
+def _deadlock(holders: list[Holder], size: int, pools: dict[str, Pool]) -> list[Holder]:
     """Task instances that can wait at the same time, and leave too few slots for any task that they wait for."""
     for needed in sorted({one.needed_slots for one in holders if one.needed_slots <= size}, reverse=True):
         stuck = [one for one in holders if needed <= one.needed_slots <= size]
         for group in _waiting_together(stuck, size - needed):
             filling: dict[int, list[Holder]] = {0: []}
-            for one in _instances(group):
+            for one in _let_in(_instances(group), pools):
                 more = {held + one.slots: [*some, one] for held, some in filling.items() if held + one.slots <= size}
                 filling = more | filling
                 if max(filling) > size - needed:
                     return filling[max(filling)]
     return []
+
+
+def _let_in(instances: Iterator[Holder], pools: dict[str, Pool]) -> Iterator[Holder]:
+    """A task takes one of the executor's slots only if its own pool has room for it."""
+    taken = Counter[str]()
+    for one in instances:
+        task = one.dag.tasks[one.waiter.task_id]
+        size = pools[task.pool].slots
+        if one.pool or size < 0 or taken[task.pool] + task.pool_slots <= size:
+            taken[task.pool] += task.pool_slots
+            yield one
 
 
 def _waiting_together(holders: list[Holder], spare: int) -> Iterator[list[Holder]]:

@@ -35,3 +35,5 @@ class Project:
     pools: dict[str, Pool] = field(default_factory=dict)
     # Whether a folder was given. If not, the team has Dags that were not read.
     has_folder: bool = False
+    # From `airflow.cfg`.
+    parallelism: int | None = None

@@ -44,6 +44,7 @@ NoteKind = Literal[
     "sensor_runs",
     "sensor_catchup",
     "pool_size",
+    "parallelism",
     "accepts_nothing",
 ]
 

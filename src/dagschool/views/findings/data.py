@@ -67,7 +67,7 @@ def _annotations(found: Report) -> Iterator[str]:
             heading = f"{finding.kind}: {title(finding)} ({dag.dag_id})"
             yield _command(level, "\n".join(lines), file=finding.file, line=finding.line, title=heading)
         for one in dag.notes:
-            if one.place and one.kind in ("accepts_nothing", "falls_off", "pool_size"):
+            if one.place and one.kind in ("accepts_nothing", "falls_off", "pool_size", "parallelism"):
                 yield _command("warning", note(one), file=one.place.file, line=one.place.line, title=one.kind)
     for file in found.files:
         errors = (

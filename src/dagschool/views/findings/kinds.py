@@ -20,7 +20,7 @@ KINDS: dict[Kind, About] = {
     "date_shift": About(N_("Airflow 3 will give the tasks other dates"), "01-execution-date", dates.tell_shift),
     "empty_interval": About(N_("A task reads a period that is empty"), "01-execution-date", dates.tell_empty),
     "sensor_mismatch": About(N_("A sensor waits for something that will not exist"), "04-waiting", sensors.tell),
-    "pool_deadlock": About(N_("Waiting tasks can fill the pool that they wait on"), "06-pools", pools.tell),
+    "pool_deadlock": About(N_("Waiting tasks can take the slots that the awaited task needs"), "06-pools", pools.tell),
     "bad_choice": About(N_("A branch can return a wrong id"), "09-branching", choices.tell),
     "unreachable": About(N_("A task can never run"), "10-join-rules", states.tell),
     "skipped_join": About(N_("A join is skipped whichever path is chosen"), "10-join-rules", states.tell),

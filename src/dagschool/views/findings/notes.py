@@ -65,6 +65,10 @@ NOTES = {
         "`{task}` holds a slot of the pool {names} while it waits for a task of the same pool. To check that, export "
         "the sizes with `airflow pools export pools.json`, and put that file beside the Dags' folder."
     ),
+    "parallelism": N_(
+        "`{task}` and the tasks that wait beside it can fill the executor at Airflow's default, {names}. What they wait "
+        "for could then not start. To check your own value, put your `airflow.cfg` beside the Dags' folder."
+    ),
     "accepts_nothing": N_("This comment accepts {names}, but its statement has no such finding."),
 }
 STAND_INS = {

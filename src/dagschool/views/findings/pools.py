@@ -1,10 +1,10 @@
-"""A pool that is full of tasks which wait for another task of the same pool."""
+"""A pool or an executor that is full of tasks which wait for a task that it keeps out."""
 
 from collections import Counter
 
 import drawsvg
 
-from dagschool.i18n import _
+from dagschool.i18n import N_, _
 from dagschool.inspection.pools import Deadlock, Holder
 from dagschool.inspection.report import DagReport, Finding
 from dagschool.views.drawing import Paper, letters, phrase
@@ -16,6 +16,14 @@ from dagschool.views.states import FAINT, INK, colours
 
 MOST_ROWS, LONGEST_NAME = 6, 44
 ROW, BOX, GAP, TOP = 54, 44, 170, 44
+FULL_POOL = N_(
+    "While waiting, {sensors} can hold {held} of the {size} slots of the pool `{pool}`. The wait ends only "
+    "after {needed} has run, which then finds too few free slots. Nothing moves until the wait times out."
+)
+FULL_EXECUTOR = N_(
+    "While waiting, {sensors} can fill one scheduler's executor, which has `parallelism={size}`. The wait ends only "
+    "after {needed} has run, which then cannot start. Nothing moves until the wait times out."
+)
 
 
 def _sensor(holder: Holder) -> str:
@@ -30,17 +38,8 @@ def tell(dag: DagReport, finding: Finding) -> Told:
     found: Deadlock = finding.detail
     sensors, needed = (list(dict.fromkeys(map(name, found.holders))) for name in (_sensor, _needed))
     held = sum(one.slots for one in found.holders)
-    reasons = [
-        _(
-            "While waiting, {sensors} can hold {held} of the {size} slots of the pool `{pool}`. The wait ends only "
-            "after {needed} has run, which then finds too few free slots. Nothing moves until the wait times out.",
-            sensors=names(sensors),
-            held=held,
-            size=found.size,
-            pool=found.pool,
-            needed=names(needed),
-        )
-    ]
+    reason = FULL_POOL if found.pool else FULL_EXECUTOR
+    reasons = [_(reason, sensors=names(sensors), held=held, size=found.size, pool=found.pool, needed=names(needed))]
     if len(found.holders) > len(sensors):
         reasons.append(_("That counts the instances of one task that wait at once, in several runs or by mapping."))
     lines = list(dict.fromkeys(map(_freeing, found.all_holders)))
@@ -66,7 +65,7 @@ def _picture(found: Deadlock) -> list[Part]:
     counts = Counter((_sensor(one), _needed(one), one.waiter.holds_a_slot) for one in found.holders)
     rows = list(counts)[:MOST_ROWS]
     outside = list(dict.fromkeys(needed for _sensor_id, needed, _holds in rows))
-    title = f"{_short(found.pool)}: {sum(one.slots for one in found.holders)} / {found.size}"
+    title = f"{_short(found.pool or 'parallelism')}: {sum(one.slots for one in found.holders)} / {found.size}"
     width = (
         max(
             text_width(_short(name), 13)
