@@ -4,11 +4,14 @@ It takes several minutes and has no baseline, so `make bench` leaves it out. It 
 """
 
 import functools
+import re
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urljoin
 
 
 @functools.cache
@@ -25,12 +28,23 @@ def sample(container):
     return stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9, memory >> 20
 
 
-def measure(what, container, work):
+@contextmanager
+def looking_at_airflow(learner, printed):
+    """Open the link that `lab up` has printed. Gives a function that asks for the list of Dags, as the UI does."""
+    with learner.page.context.new_page() as page:
+        page.goto(urljoin(learner.home, re.search(r"/user/\S+", printed)[0]))
+        page.locator('a[href*="/dags/"]').first.wait_for()
+        yield lambda: page.evaluate("void fetch(new URL('ui/dags', document.baseURI))")
+
+
+def measure(what, container, work, meanwhile=lambda: None):
     samples, began = [sample(container)], time.monotonic()
     with ThreadPoolExecutor() as pool:
         done = pool.submit(work)
         while wait([done], 0.25).not_done:
             samples.append(sample(container))
+            if len(samples) % 12 == 2:  # The UI refreshes every three seconds.
+                meanwhile()
         done.result()
     cpu, memory = zip(*samples, sample(container), strict=True)
     print(f"| {what} | {cpu[-1] - cpu[0]:.1f} | {time.monotonic() - began:.0f} | {max(memory)} |", flush=True)
@@ -38,8 +52,8 @@ def measure(what, container, work):
 
 def main():
     from dagschool import course
-    from tests.browser.hub import Learner, classroom
-    from tests.browser.jupyterlab import chromium, new_page
+    from tests.browser.hub import Learner, classroom, new_page
+    from tests.browser.jupyterlab import chromium
 
     with tempfile.TemporaryDirectory() as folder, classroom(Path(folder)) as room, chromium() as browser:
         learner = Learner(room, room.enrol("A learner", "ko"), "ko", new_page(browser))
@@ -63,6 +77,8 @@ def main():
         for lab in sys.argv[1:] or course.lab_names():
             command("up", lab)()
             measure(f"Check {lab}, beside its Airflow", container, command("check", lab, "--solution"))
+            with looking_at_airflow(learner, command("up", lab)()) as look:
+                measure("  while its UI is in use", container, command("check", lab, "--solution"), look)
         command("up", "10")()
         learner.run("labs/ko/10-join-rules.ipynb")
         time.sleep(30)

@@ -9,7 +9,7 @@ import time_machine
 from airflow.sdk import DAG, task
 from sqlalchemy import create_engine, text
 
-from dagschool.lab.inside.sleep import LOOKED, SECONDS_AWAKE, Sleep
+from dagschool.lab.inside.sleep import CALLED, LOOKED, SECONDS_AWAKE, Sleep
 from dagschool.rehearsal import Rehearsal
 
 
@@ -22,12 +22,20 @@ def clock():
 @pytest.fixture
 def sleep(airflow_db, migrated_db, tmp_path, clock):
     sleep = Sleep(tmp_path, f"sqlite:///{migrated_db}", needed=time.time())
-    look(sleep)
+    call(sleep)
+    for table in "task_instance", "dag_run":  # Each test leaves its runs behind.
+        sql(sleep, f"DELETE FROM {table}")
+    sql(sleep, "UPDATE dag SET is_paused = 1")
     return sleep
 
 
-def look(sleep):
-    os.utime(sleep.folder / LOOKED, (time.time(), time.time()))
+def look(sleep, file=LOOKED):
+    os.utime(sleep.folder / file, (time.time(), time.time()))
+
+
+def call(sleep):
+    look(sleep)
+    look(sleep, CALLED)
 
 
 def sql(sleep, statement, **values):
@@ -52,19 +60,30 @@ def test_a_look_or_an_edit_keeps_it_awake_for_a_while(sleep, clock, need):
     assert sleep.is_time(checking=False)
 
 
-def test_it_sleeps_through_a_check_unless_someone_looks(sleep, clock):
+@pytest.mark.parametrize(("request_", "sleeps"), [(look, True), (call, False)])
+def test_it_sleeps_through_a_check_unless_a_request_needs_it(sleep, clock, request_, sleeps):
     clock.shift(1)
     assert sleep.is_time(checking=True)
     clock.shift(1)
+    request_(sleep)
+    assert sleep.is_time(checking=True) == sleeps
+
+
+def test_a_run_that_the_learner_watches_goes_on_during_a_check(sleep, clock):
+    store_a_dag().trigger(datetime.now(UTC) - timedelta(days=1))
+    sql(sleep, "UPDATE dag_run SET state = 'queued'")
+    clock.shift(SECONDS_AWAKE + 1)
+    assert sleep.is_time(checking=True)
+    clock.shift(2)
     look(sleep)
-    assert not sleep.is_time(checking=True)
+    assert not sleep.is_time(checking=True) and sleep.is_left_alone_in_a_check()
 
 
-def test_a_look_between_two_checks_does_not_keep_it_awake_through_the_second(sleep, clock):
+def test_a_call_between_two_checks_does_not_keep_it_awake_through_the_second(sleep, clock):
     clock.shift(1)
     assert sleep.is_time(checking=True)
     clock.shift(0.3)
-    look(sleep)
+    call(sleep)
     assert not sleep.is_time(checking=False)
     clock.shift(0.3)
     sleep.begin_check()

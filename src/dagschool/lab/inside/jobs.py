@@ -74,14 +74,14 @@ class Jobs:
 
     def need(self) -> None:
         """Wake them now, and keep them awake for a while."""
-        self.sleep.look()
+        self.sleep.call()
         self._wake()
 
     def sleep_or_wake(self, checking: bool) -> None:
         with contextlib.suppress(OSError, OperationalError):  # Such as a full disk. The next round tries again.
             if self.sleep.is_time(checking):
                 self._fall_asleep(at_once=checking)
-            elif self.sleep.is_unseen_in_a_check() and not needs_helpers(self.database):
+            elif self.sleep.is_left_alone_in_a_check() and not needs_helpers(self.database):
                 self._keep_only_the_schedulers()
             else:
                 self._wake()
@@ -94,7 +94,7 @@ class Jobs:
             self._stop(idle)
 
     def _keep_only_the_schedulers(self) -> None:
-        """Tasks are running beside a check, and need nothing else."""
+        """A run is going on beside a check, and needs nothing else."""
         self._wake(apart_from=HELPERS)
         self._stop(self._awake(["triggerer"] if self._is_parsing() else HELPERS))
 

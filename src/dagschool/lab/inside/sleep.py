@@ -23,8 +23,10 @@ SECONDS_BETWEEN_TASKS = 3
 """After a task has changed, the scheduler may be about to start the next."""
 SECONDS_BEFORE_A_CHECK = 1
 """A check often follows a save or another check, and should not share the machine with an Airflow that is waking."""
-LOOKED, ASLEEP = "looked", "asleep"
-"""Files in the playground's folder. The API server touches the first, and the second exists while Airflow sleeps."""
+LOOKED, CALLED = "looked", "called"
+"""Files in the playground's folder, touched by any request, and by one that needs more than the database."""
+ASLEEP = "asleep"
+"""A file that exists there while Airflow sleeps."""
 
 
 @dataclass
@@ -40,20 +42,21 @@ class Sleep:
     check_began: float | None = None
 
     def __post_init__(self) -> None:
-        self.look()
+        self.call()
 
-    def look(self) -> None:
-        (self.folder / LOOKED).touch()
+    def call(self) -> None:
+        for name in LOOKED, CALLED:
+            (self.folder / name).touch()
 
     def edit(self) -> None:
         self.edited = time.time()
 
     def begin_check(self) -> None:
-        """Looks from before this moment no longer count, even if another check has only just ended."""
+        """Requests from before this moment no longer count, even if another check has only just ended."""
         self.check_began, self.asked = time.time(), 0
 
     def is_time(self, checking: bool) -> bool:
-        """A check needs the memory, so meanwhile only a new look or a task at work keeps Airflow awake."""
+        """A check needs the memory, so meanwhile only a new call, a task at work or a watched run keeps Airflow awake."""
         now, looked = time.time(), (self.folder / LOOKED).stat().st_mtime
         self.needed = max(self.needed, looked)
         if now - self.edited > SECONDS_BEFORE_A_CHECK:
@@ -65,17 +68,19 @@ class Sleep:
         if abs(now - self.asked) > (1 if checking else SECONDS_BETWEEN_QUERIES):
             self.asked, self.busy = now, True
             with contextlib.suppress(OperationalError):
-                self.busy = (is_at_work if checking else has_work)(self.database)
+                self.busy = (has_work if not checking or self._in_this_check(LOOKED) else is_at_work)(self.database)
         if self.check_began is None:
             self.needed = now if self.busy else self.needed
             return now - self.needed > SECONDS_AWAKE
         if now - self.edited < SECONDS_AWAKE:  # So that the edit is parsed after a check of any length.
             self.edited = max(self.edited, now - SECONDS_BEFORE_A_CHECK)
-        return not self.busy and self.is_unseen_in_a_check()
+        return not self.busy and self.is_left_alone_in_a_check()
 
-    def is_unseen_in_a_check(self) -> bool:
-        looked = (self.folder / LOOKED).stat().st_mtime
-        return self.check_began is not None and looked < max(self.check_began, time.time() - SECONDS_AWAKE)
+    def is_left_alone_in_a_check(self) -> bool:
+        return self.check_began is not None and not self._in_this_check(CALLED)
+
+    def _in_this_check(self, request: str) -> bool:
+        return (self.folder / request).stat().st_mtime >= max(self.check_began or 0, time.time() - SECONDS_AWAKE)
 
 
 def is_at_work(database: str) -> bool:

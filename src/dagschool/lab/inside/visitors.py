@@ -8,7 +8,7 @@ from airflow.plugins_manager import AirflowPlugin
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dagschool.lab.inside.sleep import ASLEEP, LOOKED
+from dagschool.lab.inside.sleep import ASLEEP, CALLED, LOOKED
 from dagschool.lab.wire import NOT_A_VISIT
 
 SECONDS_TO_WAKE = 60
@@ -21,7 +21,10 @@ def note_visits(app: ASGIApp) -> ASGIApp:
         if scope["type"] == "http" and NOT_A_VISIT not in Headers(scope=scope):
             (playground / LOOKED).touch()
             # The health report would call a sleeping component unhealthy.
-            deadline = time.monotonic() + SECONDS_TO_WAKE * scope["path"].endswith("/monitor/health")
+            wants_health = scope["path"].endswith("/monitor/health")
+            if wants_health or scope["method"] != "GET":
+                (playground / CALLED).touch()
+            deadline = time.monotonic() + SECONDS_TO_WAKE * wants_health
             while time.monotonic() < deadline and (playground / ASLEEP).exists():
                 await asyncio.sleep(0.05)
         await app(scope, receive, send)
