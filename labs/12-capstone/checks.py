@@ -262,6 +262,6 @@ def most_at_once(tasks: list, slots: int) -> int:
 
 @played
 def cleanup(airflow: Airflow, expect: Expect) -> None:
-    airflow.passes(2)  # A task's callbacks run after it has ended, and a pass counts once its worker has left.
+    airflow.passes(2)  # Callbacks run after a task or a run has ended. A pass counts once the worker has left.
     expect.may_fail(week(airflow).ingests[LOAD_FAILS])
     expect.equal("scratch", len(list(airflow.data.glob("scratch/*"))), 0)

@@ -63,6 +63,7 @@ def hung_run(airflow: Airflow) -> tuple[DagRun, float]:
 @functools.cache
 def killed_run(airflow: Airflow) -> DagRun:
     (run,) = airflow.finish([begin(airflow, "kill", 4)])
+    airflow.passes(2)  # The scheduler asks for a run's callback just after it ends the run.
     # Airflow's note of the one worker that we killed. Any other such note still makes the check start again.
     if happened(airflow, "kill"):
         first = "SELECT min(id) FROM log WHERE event = 'state mismatch' AND run_id = :run"

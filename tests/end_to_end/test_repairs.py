@@ -78,6 +78,14 @@ def test_a_sensor_that_waits_for_the_wrong_run_says_which(judge):
     assert re.search(r"`wait_for_ingest` is still waiting.*\nPoking for .*cairo_ingest.*2025-04-2", text)
 
 
+def test_a_dags_callback_that_fails_shows_its_error(judge, tmp_path):
+    lab = Manifest.load(12)
+    dag = patched(lab, lab.solution / "other" / "dag_callbacks.patch", tmp_path) / "dags" / "cairo_ingest.py"
+    dag.write_text(dag.read_text().replace('context["run_id"]', 'context["runid"]'))
+    result = judge(lab, tmp_path)
+    assert result.failed == ["cleanup"] and "callback: KeyError: 'runid'" in verdict(result, pictures=False).text
+
+
 @pytest.mark.parametrize("kind", ["SyncCallback", "AsyncCallback"])
 def test_a_deadlines_callback_that_fails_shows_its_error(judge, tmp_path, kind):
     lab = Manifest.load(14)

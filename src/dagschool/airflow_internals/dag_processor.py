@@ -1,4 +1,4 @@
-"""Looking into a live Dag processor. Call these in its process before it starts its loop."""
+"""Looking into a live Dag processor, and running one part of its loop. Call these in its process before it starts."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -49,3 +49,18 @@ def set_calendar(now: Callable[[], datetime]) -> None:
     from airflow.dag_processing import manager
 
     patch(manager, "timezone", lambda _module: SimpleNamespace(utc=UTC, utcnow=now))
+
+
+def run_waiting_callbacks() -> None:
+    """Be a Dag processor that runs the callbacks which the scheduler has asked for, and stores no Dag."""
+    from airflow.dag_processing.manager import DagFileProcessorManager
+
+    manager = DagFileProcessorManager(max_runs=1)
+    manager.before_run()
+    while requests := manager.fetch_callbacks():
+        for request in requests:
+            manager._add_callback_to_queue(request)
+        while manager._file_queue or manager._processors:
+            manager._start_new_processes()
+            manager._service_processor_sockets(timeout=0.05)
+            manager._collect_results()

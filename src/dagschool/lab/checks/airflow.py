@@ -13,6 +13,7 @@ from sqlalchemy import text, update
 from dagschool.airflow_internals.runs import create_backfill
 from dagschool.lab import logs
 from dagschool.lab.checks import sensors
+from dagschool.lab.checks.callbacks import has_callbacks, run_callbacks
 from dagschool.lab.checks.failures import Failures
 from dagschool.lab.checks.hooks import Pauses
 from dagschool.lab.checks.runs import AT_WORK, ENDED, DagRun, read_runs
@@ -114,7 +115,13 @@ class Airflow:
 
     def wait(self, ready: Callable[[], Answer | None]) -> Answer:
         """Until `ready()` gives something true, which is returned. The lab's time limit is the only other way out."""
-        answer: Answer = self.components.wait(ready, pause=0.08)
+
+        def after_callbacks() -> Answer | None:
+            found = ready()
+            run_callbacks(self.home / "callbacks")
+            return found
+
+        answer: Answer = self.components.wait(after_callbacks if has_callbacks(self.dags.values()) else ready, 0.08)
         return answer
 
     def finish(self, runs: Iterable[DagRun]) -> list[DagRun]:

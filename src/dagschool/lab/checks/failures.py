@@ -35,6 +35,7 @@ class Failures:
 
     def take_new(self) -> list[Message]:
         self.note()
+        self._note_callbacks()
         taken, self.new = self.new[:MOST], []
         return taken
 
@@ -59,6 +60,20 @@ class Failures:
             for run in DagRun.find(dag_id=dag.dag_id, state="failed")
         )
 
+    def _note_callbacks(self) -> None:
+        """A Dag processor only logs a callback's error."""
+        for file in self.home.glob("logs/dag_processor/2*/**/*.log"):
+            for record in logs.from_file(file):
+                key = f"{file.name} {record['timestamp']}"
+                if "callback" in str(record["event"]).lower() and logs.error([record]) and key not in self.seen:
+                    self.seen.add(key)
+                    names = {"id": key, "dag_id": record.get("dag_id"), "run_id": None, "task_id": "callback"}
+                    self.new.append(names | self._described([record]))
+
+    def _described(self, records: list[Message]) -> Message:
+        log = "\n".join(logs.lines(records)[-LAST_LINES:])
+        return {"error": self.describe(logs.error(records)), "log": self.describe(log)}
+
     def _recorded(self, task_instance_id: object) -> Message:
         """What `hooks.record_errors` wrote."""
         path = self.home / "errors" / str(task_instance_id)
@@ -68,5 +83,5 @@ class Failures:
         files = logs.files(self.home, task.dag_id, task.run_id, task.task_id, task.try_number)
         records = logs.from_file(files[0]) if files else self._recorded(task.id).get("records", [])
         names = {"id": str(task.id), "dag_id": task.dag_id, "run_id": task.run_id, "task_id": task.task_id}
-        log = self.describe("\n".join(logs.lines(records)[-LAST_LINES:]))
-        return names | {"error": self.error(task.id) or self.describe(logs.error(records)), "log": log}
+        found = names | self._described(records)
+        return found | {"error": self.error(task.id) or found["error"]}
