@@ -103,7 +103,7 @@ class CourseError(Exception):
         """Have Jupyter show the message without our stack. It shows errors left-to-right, so Arabic needs isolates."""
         message, *detail = str(self).split("\n")
         if direction() == "rtl":
-            message = "\u2067" + re.sub("`[^`]*`", "\u2066\\g<0>\u2069", message) + "\u2069"
+            message = "\u200f\u2067" + re.sub("`[^`]*`", "\u2066\\g<0>\u2069", message) + "\u2069"
         return [message.replace("`", ""), *detail]
 
 

@@ -1,11 +1,14 @@
 """A learner's way through the course, from `dagschool start`."""
 
+import re
+
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from dagschool import i18n
 from dagschool.i18n import _
-from tests.browser.jupyterlab import learners_server, open_notebook, run_all
+from tests.browser.jupyterlab import PATIENCE, learners_server, open_notebook, run_all
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +82,22 @@ def test_a_control_whose_label_mixes_the_scripts_reads_from_the_right(page, serv
         return left(0) > left(label.length - 1);
     }"""
     assert page.evaluate(starts_on_the_right, "أوقف Airflow") and not page.evaluate(starts_on_the_right, "0 2 * * 1")
+
+
+@pytest.mark.parametrize(("code", "side"), [("dagschool.Lab(99)", "right"), ("raise KeyError('مفتاح')", "left")])
+def test_an_arabic_error_of_the_course_starts_at_the_right(page, server, workspace, code, side):
+    cells = [nbformat.v4.new_code_cell(each) for each in ("import dagschool; dagschool.use('ar')", code)]
+    metadata = {"kernelspec": {"name": "python3", "display_name": ""}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), workspace / f"{side}.ipynb")
+    open_notebook(page, server, f"{side}.ipynb")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.ready")
+    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    error = page.locator(".jp-OutputArea-output pre")
+    expect(error).to_contain_text(re.compile("[ء-ي]"), timeout=PATIENCE * 1000)
+    gaps = error.evaluate("""node => {
+        const range = document.createRange();
+        range.selectNodeContents(node);
+        const text = range.getBoundingClientRect(), box = node.getBoundingClientRect();
+        return {left: text.left - box.left, right: box.right - text.right};
+    }""")
+    assert min(gaps, key=gaps.get) == side

@@ -1,5 +1,7 @@
 """How a verdict shows the values that a check compared."""
 
+import re
+
 import pytest
 
 from dagschool import i18n
@@ -11,11 +13,15 @@ from dagschool.views.verdict import verdict
 LAB = Manifest.load(12)
 
 
-def shown(**facts):
+def view(**facts):
     expect = Expect()
     for fact, (actual, expected) in facts.items():
         expect.equal(fact, actual, expected)
-    return verdict(Verdict(LAB, [ScenarioResult("all_year", expect.findings)]), pictures=False).text
+    return verdict(Verdict(LAB, [ScenarioResult("all_year", expect.findings)]), pictures=False)
+
+
+def shown(**facts):
+    return view(**facts).text
 
 
 @pytest.mark.parametrize(
@@ -30,4 +36,17 @@ def test_a_weekday_is_in_the_learners_language(language, friday):
 def test_a_list_has_its_label_above_it_and_a_single_value_beside_it():
     lines = shown(due=(["a"], ["b"]), total=("1", "2")).splitlines()
     assert f"{LAB.facts['total']['en']} | 1 | 2" in lines
-    assert lines[lines.index(LAB.facts["due"]["en"]) + 2] == "a | b"
+    assert lines[lines.index(LAB.facts["due"]["en"]) + 1 :][:4] == ["What happened", "a", "What should happen", "b"]
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "marked"),
+    [
+        (["a", "b", "b"], ["a", "b", "c"], ["b", "c"]),
+        ({"x": "1\n2", "y": 3}, {"x": "1\n2", "y": 4}, ["y: 3", "y: 4"]),
+        (["<i>"], ["a"], ["&lt;i&gt;", "a"]),
+        ([], ["a"], []),
+    ],
+)
+def test_the_lines_that_differ_are_highlighted(actual, expected, marked):
+    assert re.findall('<b style="background[^>]*>(.*?)</b>', view(due=(actual, expected)).html) == marked

@@ -26,6 +26,11 @@ STYLE = """@charset "utf-8";
   word-break: keep-all;
   overflow-wrap: anywhere;
 }}
+/* An Arabic one starts at the right. Python's own tracebacks are told apart by their colours, and stay at the left. */
+.jp-OutputArea-output.jp-RenderedText[data-mime-type="application/vnd.jupyter.stderr"] pre:not(:has([class*="ansi"])) {{
+  unicode-bidi: plaintext;
+  text-align: start;
+}}
 /* A lesson and its lab have the same file name. A tab's tooltip holds the path, which tells them apart. */
 .lm-TabBar-tab[title*=" labs/"][title*=".ipynb"] .lm-TabBar-tabLabel::before {{
   content: {label};

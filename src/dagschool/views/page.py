@@ -6,7 +6,7 @@ physical properties, and SVG inside <img>. Text takes the theme's colour. Every 
 
 import base64
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -90,11 +90,13 @@ def option_label(label: str) -> View:
     return code(label) if label.isascii() else prose(label)
 
 
-def listing(text: str) -> View:
-    """Source code, a log or a file, exactly as it is."""
+def listing(text: str, marked: Container[int] = ()) -> View:
+    """Source code, a log or a file, exactly as it is. The lines at the `marked` indexes are highlighted."""
     style = "text-align:left;white-space:pre-wrap;margin:4px 0;padding:8px;border:1px solid #8a94a3;line-height:1.35"
     style += ";word-break:keep-all;overflow-wrap:anywhere"  # JupyterLab would break a line in the middle of a word.
-    return View(Markup('<pre dir="ltr" style="{}">{}</pre>').format(style, text), text)
+    highlight = Markup('<b style="background-color:rgba(232,147,12,0.25)">{}</b>')
+    lines = (highlight.format(line) if index in marked else line for index, line in enumerate(text.split("\n")))
+    return View(Markup('<pre dir="ltr" style="{}">{}</pre>').format(style, Markup("\n").join(lines)), text)
 
 
 def picture(svg: str, summary: str) -> View:

@@ -51,8 +51,8 @@ def _scenario(lab: Manifest, scenario: ScenarioResult, errors: TaskErrors, graph
     for case, group in groupby(scenario.findings, lambda finding: finding.get("case")):
         findings = list(group)
         if not all(finding["ok"] for finding in findings):
-            parts += [strong(lab.cases[case][language()])] if case else []
-            parts += _case(lab, findings, errors, graphs)
+            shown = _case(lab, findings, errors, graphs)
+            parts += [card(strong(lab.cases[case][language()]), *shown)] if case else shown
             graphs = "folded" if graphs == "open" else graphs
     for note in (finding for finding in scenario.findings if finding["kind"] == "note"):
         parts.append((side_by_side if graphs == "none" else folded)(*fact(lab, note)[:2]))

@@ -1,6 +1,6 @@
 """The errors of the tasks that failed in a lab's check. Those that a scenario caused on purpose are marked."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from dagschool.i18n import _
 from dagschool.lab.host.verdict import Verdict
@@ -29,7 +29,7 @@ class TaskErrors:
         parts: list[Part] = [*map(_with_log, _different([failure for failure in own if failure not in expected]))]
         if expected:
             parts.append(_("The scenario gave this run a problem on purpose, so a task should fail here:"))
-        return [*parts, *map(_with_log, _different(expected))]
+        return [*parts, *(_with_log(failure, folded) for failure in _different(expected))]
 
     def rest(self, fold: bool) -> list[View]:
         unseen = [failure for failure in self.left if _key(failure) not in self.shown]
@@ -65,6 +65,6 @@ def _different(failures: list[Message]) -> list[Message]:
     return list({_key(failure): failure for failure in failures}.values())
 
 
-def _with_log(failure: Message) -> View:
-    ending: list[Part] = [_("The end of its log:"), listing(failure["log"])] if failure["log"] else []
+def _with_log(failure: Message, section: Callable[..., View] = stack) -> View:
+    ending = [section(_("The end of its log:"), listing(failure["log"]))] if failure["log"] else []
     return stack(strong(code(_headline(failure))), *advice(failure["error"]), *ending)

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 
 from dagschool.i18n import _
-from dagschool.views.page import listing
+from dagschool.views.page import card, listing
 from dagschool.website import stills
 from dagschool.website.markup import highlighted, parse
 
@@ -42,6 +42,7 @@ def code_cell(cell: NotebookNode, page: str) -> BeautifulSoup:
 
 def _output(output: NotebookNode) -> str:
     bundle = output.get("data", {})
-    text = output.get("text") or bundle.get("text/plain") or "\n".join(output.get("traceback", ()))
-    html = bundle.get("text/html") or listing(text.rstrip("\n")).html
+    text = output.get("text") or bundle.get("text/plain") or ""
+    view = card(output.evalue, tone="bad") if output.output_type == "error" else listing(text.rstrip("\n"))
+    html = bundle.get("text/html") or view.html
     return f'<div class="output">{html}</div>'
