@@ -3,6 +3,9 @@
 import json
 from datetime import UTC, datetime, time, timedelta
 
+from airflow.models.xcom import XComModelV2
+from airflow.utils.session import create_session
+
 from dagschool.lab.checks import Airflow, DagRun, Expect, timing
 
 DAG_ID, TASKS = "nightly_ingest", ["extract", "add_up", "load"]
@@ -30,6 +33,14 @@ def requests(airflow: Airflow) -> list[str]:
     return (airflow.read("requests.txt") or "").split()
 
 
+def returns(expect: Expect, fact: str, run: DagRun, task_id: str, wanted: object) -> bool:
+    """The task returned this, by itself or as one of a dictionary's values."""
+    with create_session() as session:
+        xcom = XComModelV2.get_for_attempt(run[task_id].id, "return_value", session=session)
+        value = xcom.value if xcom else None
+    return expect.equal(fact, wanted if isinstance(value, dict) and wanted in value.values() else value, wanted)
+
+
 def stores(airflow: Airflow, expect: Expect, fact: str, day: str, sales: list[int], total: int, **conf: int) -> bool:
     run = play(airflow, expect, day, sales, **conf)
     return bool(
@@ -37,6 +48,7 @@ def stores(airflow: Airflow, expect: Expect, fact: str, day: str, sales: list[in
         and expect.states(run, dict.fromkeys(TASKS, "success"), "success")
         and expect.equal(fact, airflow.texts("warehouse/*"), {f"{day}.txt": str(total)})
         and expect.equal("requests", requests(airflow), [day])
+        and returns(expect, "sum", run, "add_up", total)
     )
 
 
@@ -64,6 +76,7 @@ def extracts(airflow: Airflow, expect: Expect) -> None:
         return
     if (run := play(airflow, expect, "2025-03-03", SALES)) and expect.states(run, {"extract": "success"}):
         expect.equal("requests", requests(airflow), ["2025-03-03"])
+        returns(expect, "amounts", run, "extract", SALES)
 
 
 def loads(airflow: Airflow, expect: Expect) -> None:
@@ -75,7 +88,10 @@ def loads(airflow: Airflow, expect: Expect) -> None:
     if expect.equal("order", order, {"add_up": ["extract"], "load": ["extract", "add_up"]}):
         for fact, day, sales, total in ("total", "2025-01-01", [120, 300], 420), ("no_sales", "2025-12-31", [], 0):
             if not stores(airflow, expect, fact, day, sales, total):
-                break
+                return
+        airflow.restore_data()
+        airflow.test(DAG_ID, datetime(2025, 3, 2, 2, tzinfo=UTC), mark_success_pattern="load")
+        expect.equal("without_load", airflow.texts("warehouse/*"), {})
 
 
 def minimum(airflow: Airflow, expect: Expect) -> None:
