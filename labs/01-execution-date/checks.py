@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from dagschool.lab.checks import Airflow, DagRun, Expect
-from dagschool.lab.checks.replay import at_rest, make_run
+from dagschool.lab.checks.replay import at_rest, hold, make_run, release
 from dagschool.lab.checks.timing import due_all_year, every_day_at
 
 DAG = "incremental_load"
@@ -51,13 +51,13 @@ def loaded(airflow: Airflow) -> Counter:
     return Counter(row.get("id") for row in airflow.rows("warehouse/**/*.csv"))
 
 
-def copies(airflow: Airflow, expect: Expect, wanted: dict[int, int]) -> None:
+def copies(airflow: Airflow, expect: Expect, wanted: dict[int, int]) -> bool:
     """Compare how often each of these sales is in the warehouse."""
     counts = loaded(airflow)
     sales = {int(row["id"]): row["sold_at"] for row in airflow.rows("sales.csv")}
     label = {sale: f"#{sale} {datetime.fromisoformat(sales[sale]):%Y-%m-%d %H:%M}" for sale in wanted}
     actual = [f"{label[sale]} ×{counts[str(sale)]}" for sale in wanted]
-    expect.equal("copies", actual, [f"{label[sale]} ×{count}" for sale, count in wanted.items()])
+    return expect.equal("copies", actual, [f"{label[sale]} ×{count}" for sale, count in wanted.items()])
 
 
 def disturbed(airflow: Airflow, before: Counter) -> dict[int, int]:
@@ -104,13 +104,28 @@ def all_year(airflow: Airflow, expect: Expect) -> None:
     expect.same_list("year", due_all_year(airflow, DAG, "UTC"), every_day_at("02:00", weekdays=range(5)))
 
 
+def slow_friday_and_monday(airflow: Airflow) -> list[DagRun]:
+    """Missed runs overlap. Monday's ends before Friday's, unless the Dag makes it wait. Empty if Monday has none."""
+    airflow.unpause(DAG, paused=True)
+    friday, monday = (make_run(airflow, DAG, day, "UTC") for day in ("2025-08-29", "2025-09-01"))
+    if not monday:
+        return []
+    if friday:
+        hold(airflow, friday, "load")
+    airflow.unpause(DAG)
+    at_rest(airflow, DAG, most=len(week(airflow)) + 1)
+    release(airflow)
+    return at_rest(airflow, DAG, most=len(week(airflow)) + 2)[-2:]
+
+
 def another_monday(airflow: Airflow, expect: Expect) -> None:
     """In summer and on the first of a month, so that nothing which is true only of the lab's week will do."""
     if not ran(airflow, expect):
         return
     before = loaded(airflow)
-    sell(airflow, {15: "2025-08-29T02:30", 16: "2025-08-30T12:00", 17: "2025-08-31T23:30"})
-    if expect.that("monday", make_run(airflow, DAG, "2025-09-01", "UTC")):
-        runs = at_rest(airflow, DAG, most=len(week(airflow)) + 1)
-        if expect.succeeded(runs[-1:], "load"):
-            copies(airflow, expect, disturbed(airflow, before) | {15: 1, 16: 1, 17: 1})
+    sell(airflow, {15: "2025-08-29T02:30", 16: "2025-08-30T12:00", 17: "2025-08-31T23:30", 18: "2025-08-28T12:00"})
+    if not expect.that("monday", runs := slow_friday_and_monday(airflow)) or not expect.succeeded(runs, "load"):
+        return
+    if copies(airflow, expect, disturbed(airflow, before) | {15: 1, 16: 1, 17: 1}):
+        expect.case("slow_friday")
+        copies(airflow, expect, {18: 1})
