@@ -41,9 +41,10 @@ class Outcome(NamedTuple):
 
 SEOUL, RIYADH = Period("seoul", date(2025, 3, 4), 2), Period("riyadh", date(2025, 3, 6), 5)
 SPRING, AUTUMN = Period("cairo", date(2025, 4, 25), 2), Period("cairo", date(2025, 10, 31), 2)
+THURSDAY = Period("riyadh", date(2025, 2, 27), 1)  # By itself, to show a run that files days which have not ended.
 NEW_YEAR = {city: Period(city, date(2025, 1, 1), 1) for city in ZONES}
 # A city's periods go one at a time and the latest first, so that none finds a run from months before it.
-ROUNDS = [[SEOUL, RIYADH, AUTUMN], [NEW_YEAR["seoul"], NEW_YEAR["riyadh"], SPRING], [NEW_YEAR["cairo"]]]
+ROUNDS = [[SEOUL, RIYADH, AUTUMN], [NEW_YEAR["seoul"], THURSDAY, SPRING], [NEW_YEAR["riyadh"], NEW_YEAR["cairo"]]]
 
 
 def bounded(airflow: Airflow, city: str) -> bool:
@@ -94,7 +95,7 @@ def due(airflow: Airflow, expect: Expect, period: Period) -> None:
     expect.equal("due", [f"{period.local(run.run_after):%Y-%m-%d %H:%M}" for run in runs], wanted)
 
 
-def filed(airflow: Airflow, expect: Expect, period: Period) -> None:
+def filed(airflow: Airflow, expect: Expect, period: Period) -> bool:
     """The period's days have a report and no other day has; each holds its own sales."""
 
     def times(rows: list[dict[str, str]]) -> list[str]:
@@ -102,17 +103,18 @@ def filed(airflow: Airflow, expect: Expect, period: Period) -> None:
         return [period.local(moment).isoformat(" ") for moment in moments]
 
     if not expect.that("period", bounded(airflow, period.city)):
-        return
+        return False
     runs, reports = outcomes(airflow)[period]
     if not expect.succeeded(runs, "file_sales"):
-        return
+        return False
     names = {f"{night - DAY}.csv": str(night - DAY) for night in period.nights}
-    expect.equal("files", [f"{period.city}/{name}" for name in reports], [f"{period.city}/{name}" for name in names])
+    right = expect.equal("files", *([f"{period.city}/{name}" for name in files] for files in (reports, names)))
     sales = times(airflow.rows(f"{period.city}.csv"))
     for name, day in names.items():
         if name in reports:
             title, own = f"{period.city}/{name}", [sale for sale in sales if sale.startswith(day)]
-            expect.equal("sales", [title, *times(reports[name])], [title, *own])
+            right &= expect.equal("sales", [title, *times(reports[name])], [title, *own])
+    return right
 
 
 def seoul(airflow: Airflow, expect: Expect) -> None:
@@ -125,7 +127,9 @@ def riyadh_week(airflow: Airflow, expect: Expect) -> None:
 
 
 def riyadh_weekend(airflow: Airflow, expect: Expect) -> None:
-    filed(airflow, expect, RIYADH)
+    if filed(airflow, expect, RIYADH):
+        expect.case("thursday")
+        filed(airflow, expect, THURSDAY)
 
 
 def cairo_spring(airflow: Airflow, expect: Expect) -> None:
