@@ -28,21 +28,22 @@ def refused(airflow: Airflow, expect: Expect, day: str) -> None:
     expect.at_most("waited", waited, pace.AT_ONCE)
 
 
-def deliver(airflow: Airflow, day: str, sales: dict[int, object], *, marker: bool = True) -> None:
+def deliver(airflow: Airflow, day: str, sales: dict[int | str, object], *, marker: bool = True) -> None:
     lines = ["id,amount", *(f"{number},{amount}" for number, amount in sales.items())]
     airflow.write(f"inbox/{day}/sales.csv", "\n".join(lines) + "\n")
     if marker:
         airflow.write(f"inbox/{day}/_SUCCESS", f"{len(sales)}\n")
 
 
-def holds(airflow: Airflow, expect: Expect, days: dict[str, dict[int, int]]) -> None:
+def holds(airflow: Airflow, expect: Expect, days: dict[str, dict[int, int]]) -> bool:
     with closing(sqlite3.connect(airflow.data / "warehouse.db")) as warehouse:
         try:
             rows = warehouse.execute("SELECT day, id, amount FROM sales ORDER BY 1, 2, 3").fetchall()
         except sqlite3.OperationalError:  # A load that refuses its input need not have made the table.
             rows = []
     wanted = [(day, *sale) for day, sales in days.items() for sale in sales.items()]
-    expect.equal("rows", *([f"{day} #{number} {amount}" for day, number, amount in table] for table in (rows, wanted)))
+    shown = ([f"{day} #{number} {amount}" for day, number, amount in table] for table in (rows, wanted))
+    return expect.equal("rows", *shown)
 
 
 def ordinary_night(airflow: Airflow, expect: Expect) -> None:
@@ -99,9 +100,12 @@ def old_marker(airflow: Airflow, expect: Expect) -> None:
 
 def broken_row(airflow: Airflow, expect: Expect) -> None:
     load(airflow, SUNDAY)
-    deliver(airflow, SUNDAY, {101: 125, 102: "n/a", 103: 45})
-    refused(airflow, expect, SUNDAY)
-    holds(airflow, expect, {SUNDAY: FIRST})
+    for case, row in (None, {102: "n/a"}), ("no_amount", {102: ""}), ("no_id", {"": 80}):
+        expect.case(case)
+        deliver(airflow, SUNDAY, {101: 125, **row, 103: 45})
+        refused(airflow, expect, SUNDAY)
+        if not holds(airflow, expect, {SUNDAY: FIRST}):
+            break
 
 
 def past_date(airflow: Airflow, expect: Expect) -> None:
