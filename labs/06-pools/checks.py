@@ -16,12 +16,13 @@ RUNS = {
     "tills": "tills",
     "report": "report",
     "report_2": "report",
+    "report_3": "report",
 }
 DUE = [*(f"{month}.history" for month in MONTHS), "export.export_1", "export.export_2", "publish.report"]
 
 
 class Morning:
-    """The report arrives twice: while the history fills the warehouse, and again when the exports have their turn."""
+    """The report arrives while the history fills the warehouse, and twice more when the exports have their turn."""
 
     def __init__(self, airflow: Airflow) -> None:
         self.airflow, self.most, self.overtakers = airflow, 0, []
@@ -35,6 +36,8 @@ class Morning:
         while self.running and not (airflow.run("report", "report").ended and self.exporting()):
             self.end_oldest_query()
         self.admit("report_2", self.trigger("report_2"))
+        self.trigger("report_3")  # While the second is running, so a report outside the pools is one query too many.
+        self.call_off("report_3")
         self.call_off("export_3")
         airflow.write("gate/all", "")
         airflow.settle()
