@@ -1,15 +1,32 @@
 """The run fails exactly when a report was due and did not go out. The alert and the cleanup keep working."""
 
+import copy
 import json
+from contextlib import ExitStack
 
+from dagschool.airflow_internals.dags import changed_task
 from dagschool.lab.checks import Airflow, DagRun, Expect, pace
 
 MONDAY, TUESDAY, WEDNESDAY, THURSDAY = "2026-04-06", "2026-04-07", "2026-04-08", "2026-04-09"
 STOPPED = ("upstream_failed", "failed")
+CALLBACKS = [f"on_{event}_callback" for event in ("execute", "success", "failure", "retry", "skipped")]
+
+
+def copied(callbacks: object) -> object:
+    return [*map(copy.copy, callbacks)] if isinstance(callbacks, list) else copy.copy(callbacks)
 
 
 def play(airflow: Airflow, day: str) -> DagRun:
-    return airflow.test("morning_report", run_conf={"day": day})
+    """Each day gets its own copy of the callbacks, as it would from a new parse of the file.
+
+    A notifier overwrites its templates with their values, so it would name the same day in every later run.
+    """
+    dag = airflow.dags["morning_report"]
+    with ExitStack() as changes:
+        for holder in (dag, *dag.tasks):
+            copies = {name: copied(value) for name, value in vars(holder).items() if name in CALLBACKS}
+            changes.enter_context(changed_task(holder, **copies))
+        return airflow.test("morning_report", run_conf={"day": day})
 
 
 def ended(airflow: Airflow, expect: Expect, day: str, report: str | None, alerted: bool) -> None:
