@@ -2,7 +2,7 @@
 
 import copy
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 from dagschool.airflow_internals.dags import changed_task
 from dagschool.lab.checks import Airflow, DagRun, Expect, pace
@@ -52,7 +52,10 @@ def source_missing(airflow: Airflow, expect: Expect) -> None:
 
 
 def portal_down(airflow: Airflow, expect: Expect) -> None:
-    expect.states(play(airflow, THURSDAY), {"extract": "success", "publish": "failed"}, "failed")
+    """The folder is slow to be made, so an `extract` that does not wait for it fails on every check."""
+    has_setup = airflow.dags["morning_report"].has_task("create_scratch")
+    with pace.slowest(airflow, "morning_report", "create_scratch") if has_setup else nullcontext():
+        expect.states(play(airflow, THURSDAY), {"extract": "success", "publish": "failed"}, "failed")
     ended(airflow, expect, THURSDAY, None, alerted=True)
 
 
