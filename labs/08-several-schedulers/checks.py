@@ -5,6 +5,7 @@ lost scheduler's last heartbeat is dated back, and the other runs Airflow's own 
 For these schedulers each second of a heartbeat's limit lasts an hour, so a slow machine never makes one look dead.
 """
 
+import builtins
 import csv
 import functools
 import json
@@ -12,6 +13,7 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -37,7 +39,7 @@ class Pair:
 
     def start(self, name: str) -> None:
         self.lines[name], theirs = multiprocessing.Pipe()
-        self.airflow.components.start(name, prepare=functools.partial(take_requests, theirs))
+        self.airflow.components.start(name, prepare=functools.partial(take_requests, theirs, str(self.airflow.folder)))
 
     def ask(self, name: str, *request: object) -> int:
         """The answer is always the number of its workers that are busy."""
@@ -123,12 +125,28 @@ class Pair:
         return expect.equal(fact, {order: paid[order] for order in orders}, dict.fromkeys(orders, 1))
 
 
-def take_requests(line) -> None:
+def own_hash_seed(folder: str) -> None:
+    """Give `hash()` in the learner's files a seed of this scheduler's own, as on a machine of its own.
+
+    Python seeds the hash of a string when it starts. Our schedulers are forks of one process, so they share a seed.
+    """
+    plain, seed = hash, os.getpid()
+
+    def seeded(value: object) -> int:
+        if isinstance(value, tuple):
+            return plain(tuple(map(seeded, value)))
+        return plain((seed, value) if isinstance(value, str | bytes) else value)
+
+    builtins.hash = lambda value: (seeded if sys._getframe(1).f_code.co_filename.startswith(folder) else plain)(value)
+
+
+def take_requests(line, folder: str) -> None:
     """Runs in a scheduler, before it starts."""
     from airflow.configuration import conf
     from airflow.jobs.job import Job
     from airflow.utils.session import create_session
 
+    own_hash_seed(folder)
     for option in STRETCHED:
         os.environ[f"AIRFLOW__SCHEDULER__{option.upper()}"] = str(round(conf.getfloat("scheduler", option) * STRETCH))
 
