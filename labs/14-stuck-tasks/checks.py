@@ -6,8 +6,10 @@ task the alarm that its `execution_timeout` has set, and it dates the deadline b
 
 import functools
 import math
+import operator
 import os
 import signal
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from dagschool.lab.checks import Airflow, DagRun, Expect, timing
@@ -105,32 +107,67 @@ def in_time(airflow: Airflow, expect: Expect) -> None:
         expect.equal("false_alarms", pages(airflow), 0)
 
 
-def late_run(airflow: Airflow, expect: Expect) -> None:
-    """The Dag is paused, so no task of this run ever starts."""
+def deadlines(run: DagRun) -> dict[object, int]:
+    """By id, each deadline of the run in minutes after it was triggered."""
     from airflow import models
-    from airflow.models.callback import TriggererCallback
     from airflow.utils.session import create_session
     from sqlalchemy import select
 
-    airflow.unpause(DAG, paused=True)
-    airflow.write("pages.log", "")
-    run = airflow.trigger(DAG)
-    its_deadlines = select(models.Deadline).join(models.DagRun).where(models.DagRun.run_id == run.run_id)
     with create_session(scoped=False) as session:
-        deadlines = session.scalars(its_deadlines).all()
-        minutes = [round((each.deadline_time - each.dagrun.queued_at).total_seconds() / 60) for each in deadlines]
-        if not expect.equal("deadlines", sorted(minutes), [DEADLINE]):
-            return
-        needs_triggerer = isinstance(deadlines[0].callback, TriggererCallback)
-        deadlines[0].deadline_time = datetime.now(UTC) - timedelta(seconds=1)
-    if needs_triggerer:
+        found = session.scalars(select(models.Deadline).join(models.DagRun).where(models.DagRun.run_id == run.run_id))
+        return {each.id: round((each.deadline_time - each.dagrun.queued_at).total_seconds() / 60) for each in found}
+
+
+def miss(airflow: Airflow, deadline_id: object) -> str:
+    """Make this deadline fall due, and return how its callback ended."""
+    from airflow.models import Deadline
+    from airflow.models.callback import TriggererCallback
+    from airflow.utils.session import create_session
+
+    with create_session(scoped=False) as session:
+        deadline = session.get(Deadline, deadline_id)
+        needs_triggerer = isinstance(deadline.callback, TriggererCallback)
+        deadline.deadline_time = datetime.now(UTC) - timedelta(seconds=1)
+    if needs_triggerer and "triggerer" not in airflow.components.running:
         airflow.components.start("triggerer")
 
     def callback_ending() -> str | None:
         with create_session(scoped=False) as session:
-            state = session.scalars(its_deadlines).one().callback.state
+            state = session.get(Deadline, deadline_id).callback.state
         return next((ending for ending in ("success", "failed") if state == ending), None)
 
-    if not expect.equal("callback", airflow.wait(callback_ending), "success"):
+    return airflow.wait(callback_ending)
+
+
+def let_fail(airflow: Airflow, run: DagRun) -> DagRun:
+    """The run starts at last, on its last try, and the shops' server sends nonsense."""
+    airflow.write("sales.json", "")
+    airflow.sql("UPDATE task_instance SET max_tries = 0 WHERE run_id = :run", run=run.run_id)
+    airflow.unpause(DAG)
+    (ended,) = airflow.finish([run])
+    airflow.passes(2)  # Callbacks run after a task or a run has ended.
+    return ended
+
+
+def late_run(airflow: Airflow, expect: Expect) -> None:
+    """The Dag is paused, so no task of this run starts within the hour. Other deadlines are free, if they page nobody."""
+    airflow.unpause(DAG, paused=True)
+    airflow.write("pages.log", "")
+    run = airflow.trigger(DAG)
+    minutes = deadlines(run)
+    if DEADLINE not in minutes.values():
+        expect.equal("deadlines", sorted(minutes.values()), [DEADLINE])
+        return
+
+    def miss_those(compare: Callable[[int, int], bool]) -> list[str]:
+        return [miss(airflow, each) for each, minute in minutes.items() if compare(minute, DEADLINE)]
+
+    if miss_those(operator.lt) and not expect.equal("early_pages", pages(airflow), 0):
+        return
+    if "failed" in miss_those(operator.eq) and not pages(airflow):
+        expect.equal("callback", "failed", "success")
         expect.equal("callback_error", airflow.failures.of_callback(run.dag_id), None)
-    expect.equal("pages", pages(airflow), 1)
+    if expect.equal("pages", pages(airflow), 1):
+        miss_those(operator.gt)
+        expect.may_fail(let_fail(airflow, run))
+        expect.equal("pages_in_all", pages(airflow), 1)
