@@ -208,3 +208,7 @@ def test_a_sensors_picture_names_the_dags_of_the_exercise():
 
 def test_a_stuck_chart_names_a_limit_whose_bars_are_too_short_for_it():
     assert "max_active_runs" in shown_for("12-flowers", "one_run").partition("What holds them:")[2].splitlines()[0]
+
+
+def test_an_error_that_also_breaks_the_picture_is_shown_once():
+    assert shown_for("15-other_team", "function_that_raises").count("unexpected keyword argument 'hour'") == 1

@@ -30,6 +30,15 @@ class Case:
         if not self.wrong and not (expected == got if ok is None else ok):
             self.wrong, self.expected, self.got = True, expected, got
 
+    def drop_broken_picture(self) -> None:
+        """The code that raised in this case often raises again when the case is drawn."""
+        if self.crash and self.picture:
+            try:
+                with redirect_stdout(io.StringIO()):
+                    self.picture()
+            except Exception:
+                self.picture = None
+
 
 @dataclass
 class Cases:

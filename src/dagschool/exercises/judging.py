@@ -53,4 +53,7 @@ def judge(exercise: Exercise, code: str, notebook: Mapping[str, Any] = {}) -> Ve
             raise
         except BaseException as error:
             crash = Crash.of(error)
-    return Verdict(exercise, tuple(cases.tried), crash, untouched=code == exercise.edited(exercise.stub))
+        verdict = Verdict(exercise, tuple(cases.tried), crash, untouched=code == exercise.edited(exercise.stub))
+        for shown in verdict.wrong[:1]:
+            shown.drop_broken_picture()
+    return verdict
