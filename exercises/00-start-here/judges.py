@@ -110,7 +110,7 @@ def retries(answer: Answer, cases: Cases):
             if request == failing:
                 raise ConnectionError("the bank did not answer")
 
-        answer.names["call_bank"] = call_bank
+        answer.replace("call_bank", call_bank)
         with cases("tries", task=task) as case:
             if (asked := dag.get_task(task).retries or 0) > 10:  # Too many to try them all.
                 case.expect(tries, asked + 1)

@@ -23,7 +23,7 @@ class Source:
     def __init__(self, rows, look, fails):
         self.rows, self.look, self.fails, self.seen = rows, look, fails, []
 
-    def __call__(self, _name, file):
+    def __call__(self, day=None, file=None, shop=None):
         for row in self.rows:
             file.write(f"{row}\n")
             file.flush()
@@ -75,7 +75,7 @@ def marker(answer: Answer, cases: Cases):
     tries = [(everywhere, False), (everywhere, False), (["seoul"], False), (everywhere, True), (["riyadh"], False)]
     for number, (shops, fails) in enumerate(tries, 1):
         source = Source([f"{number}01,120", f"{number}02,80"], look, fails)
-        answer.names.update(download=source, open_shops=lambda _day, shops=shops: list(shops))
+        answer.names.update(download=source, open_shops=lambda day, shops=shops: list(shops))
         before = published
         with cases("state" if fails else "after", size=number, number=number, shops=shops) as case:
             result = run_dag(dag, noon(day))

@@ -35,7 +35,7 @@ def top_level(answer: Answer, cases: Cases):
         case.expect(0, len(answer["calls"]))
     for currency, prices in price_lists():
         with cases("run", size=len(prices), currency=currency, prices=str(prices)) as case:
-            answer.names["ask_catalogue"] = prices.copy
+            answer.replace("ask_catalogue", lambda prices=prices: dict(prices))
             result = run_dag(dag, variables={"currency": currency})
             case.picture = partial(dag_run, result)
             case.expect([f"{item}: {price} {currency}" for item, price in prices.items()], result.returned("publish"))

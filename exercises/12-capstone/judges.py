@@ -17,7 +17,7 @@ def prices(answer: Answer, cases: Cases):
                 raise reply
             return list(reply)
 
-        answer.names["supplier_prices"] = supplier_prices
+        answer.replace("supplier_prices", supplier_prices)
         with cases(kind, **values) as case:
             result = run_dag(dag)
             case.picture = partial(show_run, result)

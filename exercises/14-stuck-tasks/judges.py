@@ -41,7 +41,7 @@ def fallback(answer: Answer, cases: Cases):
                 raise reply
             return reply
 
-        answer.names["ask_bank"] = ask_bank
+        answer.replace("ask_bank", ask_bank)
         kind = "gives_up" if timeouts == 3 else "refuses" if refuses else "answers"
         with cases(kind, size=timeouts, timeouts=timeouts, rates=rates) as case:
             task = run_dag(dag).tasks["get_rates"]

@@ -212,3 +212,10 @@ def test_a_stuck_chart_names_a_limit_whose_bars_are_too_short_for_it():
 
 def test_an_error_that_also_breaks_the_picture_is_shown_once():
     assert shown_for("15-other_team", "function_that_raises").count("unexpected keyword argument 'hour'") == 1
+
+
+def test_a_replaced_function_also_changes_the_task_that_is_made_of_it():
+    answer = Answer("from airflow.sdk import DAG, task\n@task\ndef ask(): return 0\nwith DAG('shop'): ask()")
+    for reply in 1, 2:
+        answer.replace("ask", lambda reply=reply: reply)
+        assert dagschool.run_dag(answer.dag("shop")).returned("ask") == reply

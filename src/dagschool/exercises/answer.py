@@ -4,7 +4,7 @@ import builtins
 import dis
 import linecache
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
@@ -55,6 +55,15 @@ class Answer:
         if name not in self.names:
             raise errors.NoName(name=name)
         return self.names[name]
+
+    def replace(self, name: str, stand_in: Callable[..., Any]) -> None:
+        """Swap a function of the cell, both where a task calls it and where it is itself a task's callable."""
+        old = self.names.get(name)
+        old = getattr(old, "function", old)  # Under `@task`.
+        for task in (task for dag in self.dags.values() for task in dag.tasks):
+            if old is not None and getattr(task, "python_callable", None) is old:
+                task.python_callable = stand_in
+        self.names[name] = stand_in
 
     def require_defined_names(self) -> None:
         """Where a task ought to fail, a `NameError` would pass for the exception that the learner meant to raise."""
