@@ -32,7 +32,7 @@ def file_name(answer: Answer, cases: Cases):
             continue
         later = due.add(days=2, hours=7, minutes=5)
         with cases("rerun", due=due, later=later) as case:
-            case.expect(name, run_dag(dag, run, now=later).returned("name_file"))
+            case.expect(name, run_dag(dag, run, now=later, earlier_tries=1).returned("name_file"))
         owner = owners.setdefault(name, due)
         with cases("unique", due=due, name=name) as case:
             case.expect([due], sorted({owner, due}))

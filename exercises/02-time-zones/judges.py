@@ -90,7 +90,8 @@ def hourly(answer: Answer, cases: Cases):
         if case.wrong:
             continue
         with cases("rerun", due=tick) as case:
-            case.expect(name, run_dag(dag, run, now=due.add(days=200, minutes=7)).returned("name_file"))
+            again = run_dag(dag, run, now=due.add(days=200, minutes=7), earlier_tries=1)
+            case.expect(name, again.returned("name_file"))
         with cases("unique", name=name) as case:
             case.picture = partial(timeline, dag, now=due.subtract(hours=2))
             case.expect([tick], sorted({owners.setdefault(name, tick), tick}, reverse=True))

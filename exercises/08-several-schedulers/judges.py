@@ -40,7 +40,7 @@ def connections(answer: Answer, cases: Cases):
             case.expect(count, task.pool_slots if task.pool == "warehouse" else 0)
 
 
-def attempt(answer, day, sales, dies_after=None):
+def attempt(answer, day, sales, dies_after=None, earlier_tries=0):
     """Run the task once. If it dies, the database rolls back what it had not committed."""
 
     def dying(day):
@@ -48,7 +48,7 @@ def attempt(answer, day, sales, dies_after=None):
         raise ConnectionError
 
     answer.names["read_sales"] = (lambda day: list(sales)) if dies_after is None else dying
-    result = run_dag(answer.dag("loyalty", "award_points"), day)
+    result = run_dag(answer.dag("loyalty", "award_points"), day, earlier_tries=earlier_tries)
     answer["db"].rollback()
     return result
 
@@ -65,7 +65,7 @@ def twice(answer: Answer, cases: Cases):
         about = {} if dies_after is None else {"written": dies_after}
         with cases("halfway" if about else "finished", day=f"{day:%F}", sales=count, **about) as case:
             attempt(fresh, day, sales, dies_after)
-            case.picture = partial(show_run, attempt(fresh, day, sales))
+            case.picture = partial(show_run, attempt(fresh, day, sales, earlier_tries=1))
             rows = sorted(fresh["db"].execute("SELECT day, customer, amount FROM points"))
             case.expect([str(row) for row in sorted(wanted)], [str(row) for row in rows])
         if case.wrong:

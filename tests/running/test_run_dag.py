@@ -169,3 +169,14 @@ def test_the_process_is_left_as_it_was():
 def test_setting_the_clock_neither_loads_pytest_nor_keeps_a_learner_from_it():
     code = "import sys, dagschool.running.clock; assert '_pytest' not in sys.modules; import pytest"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_cleared_task_counts_on_and_has_its_retries_again():
+    numbers = []
+
+    def fails(ti):
+        numbers.append(ti.try_number)
+        raise ConnectionError
+
+    result = run_dag(one_task(fails, default_args={"retries": 1}), earlier_tries=2)
+    assert (numbers, result.tasks["only"].tries, result.state) == ([3, 4], 2, "failed")

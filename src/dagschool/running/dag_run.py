@@ -63,11 +63,13 @@ def run_dag(
     conf: dict[str, Any] | None = None,
     variables: Mapping[str, str] | None = None,
     now: datetime | None = None,
+    earlier_tries: int = 0,
 ) -> DagResult:
     """Run every task once, with retries but with no pause between them.
 
     `run` is a scheduled run from `Schedule`, or the logical date of a manual run, or None for a manual run with no date.
     The tasks' clock shows `now`, which is by default the moment when the run is due.
+    `earlier_tries` is how many tries each task had before it was cleared or reset. Its `try_number` goes on from there.
     """
     from dagschool.running.clock import travel
 
@@ -91,7 +93,7 @@ def run_dag(
             if task.task_id in supervisor.skipped:
                 results[task.task_id] = TaskResult("skipped")
             elif action == RUN:
-                results[task.task_id] = _run_task(task, dag_run, supervisor)
+                results[task.task_id] = _run_task(task, dag_run, supervisor, earlier_tries)
             else:
                 results[task.task_id] = TaskResult(None if action == WAIT else action)
     return DagResult(flow, run, _state(flow, results), results, tuple(supervisor.triggered))
@@ -116,22 +118,25 @@ def _tasks_of(dag: Any, run: Run) -> list[Any]:
     return [] if outside else tasks
 
 
-def _run_task(task: Any, dag_run: dict[str, Any], supervisor: Supervisor) -> TaskResult:
+def _run_task(task: Any, dag_run: dict[str, Any], supervisor: Supervisor, earlier_tries: int) -> TaskResult:
     from airflow.sdk.bases.skipmixin import XCOM_SKIPMIXIN_FOLLOWED, XCOM_SKIPMIXIN_KEY
     from airflow.sdk.exceptions import ParamValidationError
     from airflow.sdk.serde import deserialize
 
     # In `reschedule` mode a sensor looks once and returns, where `poke` mode would sleep.
     pokes = "BaseSensorOperator" in lineage(task) and task.mode == "poke"
+    changes: dict[str, Any] = {"mode": "reschedule"} if pokes else {}
+    if earlier_tries:  # A cleared task has all its retries again.
+        changes["retries"] = earlier_tries + (task.retries or 0)
     supervisor.task_state = {}
     tries, state, printed = 0, "up_for_retry", io.StringIO()
-    with changed_task(task, mode="reschedule") if pokes else nullcontext(), redirect_stdout(printed):
+    with changed_task(task, **changes) if changes else nullcontext(), redirect_stdout(printed):
         while state == "up_for_retry":
             tries += 1
             supervisor.rendered = {}
             supervisor.xcoms = {key: value for key, value in supervisor.xcoms.items() if key[0] != task.task_id}
             try:
-                state, error = try_once(task, tries, **dag_run)
+                state, error = try_once(task, earlier_tries + tries, **dag_run)
             except ParamValidationError as refusal:
                 raise errors.BadParams(reason=str(refusal).partition("\n")[0].replace("`", "'")) from None
             supervisor.check()
