@@ -10,6 +10,11 @@ from dagschool.exercises import Answer, Cases
 
 OPENED = {"count": 1, "rebuild": 3, "email": 0}
 LAST = 10_000  # The size of a case that is shown only if no generated case is wrong.
+# The task dies in the database, since it may have read all the sales before it writes the first.
+DIES_WHILE_WRITING = """
+    CREATE TEMP TRIGGER dies BEFORE INSERT ON points WHEN (SELECT count(*) FROM points WHERE day = '{day:%F}') >= {rows}
+    BEGIN SELECT raise(ABORT, 'the scheduler died'); END
+"""
 
 
 def most_connections(simulation):
@@ -44,12 +49,16 @@ def attempt(answer, day, sales, dies_after=None, earlier_tries=0):
     """Run the task once. If it dies, the database rolls back what it had not committed."""
 
     def dying(day):
-        yield from sales[:dies_after]
+        yield from sales
         raise ConnectionError
 
-    answer.names["read_sales"] = (lambda day: list(sales)) if dies_after is None else dying
+    answer.names["read_sales"] = dying if dies_after == len(sales) else lambda day: list(sales)
+    db = answer["db"]
+    if dies_after is not None:
+        db.execute(DIES_WHILE_WRITING.format(day=day, rows=dies_after))
     result = run_dag(answer.dag("loyalty", "award_points"), day, earlier_tries=earlier_tries)
-    answer["db"].rollback()
+    db.rollback()
+    db.execute("DROP TRIGGER IF EXISTS dies")
     return result
 
 
