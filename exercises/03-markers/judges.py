@@ -1,11 +1,16 @@
+import os
 import sqlite3
-from contextlib import closing
+import sys
+from contextlib import closing, contextmanager
+from functools import wraps
 from pathlib import Path
+from unittest import mock
 
 import pendulum
 
 from dagschool import run_dag
 from dagschool.exercises import Answer, Cases
+from dagschool.exercises.answer import FILE
 
 
 def noon(day):
@@ -25,16 +30,62 @@ class Source:
 
     def __call__(self, day=None, file=None, shop=None):
         for row in self.rows:
+            file.flush()  # The last row stays in the buffer until the task closes the file.
             file.write(f"{row}\n")
-            file.flush()
             self.seen.append(self.look())
             if self.fails:
+                file.flush()
                 raise ConnectionResetError
+
+
+@contextmanager
+def marker_listed_last():
+    """Each file system lists a folder in its own order. The verdict must not depend on it, so take the worst."""
+    glob, listdir, iterdir = Path.glob, os.listdir, Path.iterdir
+
+    def backwards(listing):
+        return lambda *arguments, **options: sorted(listing(*arguments, **options), reverse=True)
+
+    with (
+        mock.patch("os.listdir", backwards(listdir)),
+        mock.patch.object(Path, "glob", lambda *arguments, **options: iter(backwards(glob)(*arguments, **options))),
+        mock.patch.object(Path, "iterdir", lambda folder: iter(backwards(iterdir)(folder))),
+    ):
+        yield
+
+
+def look_between_lines(answer, dag):
+    """A reader can come at any moment, so the current `Source` also looks before each line that a task runs."""
+
+    def trace(frame, _event, _argument):
+        if frame.f_code.co_filename != FILE:
+            return None
+        source = answer["download"]
+        source.seen.append(source.look())
+        return trace
+
+    def watched(work):
+        @wraps(work)
+        def traced(*arguments, **options):
+            before = sys.gettrace()
+            sys.settrace(trace)
+            try:
+                with marker_listed_last():
+                    return work(*arguments, **options)
+            finally:
+                sys.settrace(before)
+
+        return traced
+
+    for task in dag.tasks:
+        if hasattr(task, "python_callable"):
+            task.python_callable = watched(task.python_callable)
 
 
 def export(answer: Answer, cases: Cases):
     dag, day = answer.dag("export_sales", "export"), "2025-01-06"
     target, published = Path(f"sales-{day}.csv"), None
+    look_between_lines(answer, dag)
 
     def attempt(number, fails):
         rows = [f"{number}0{sale},{40 * sale}" for sale in (1, 2)]
@@ -56,7 +107,7 @@ def export(answer: Answer, cases: Cases):
         elif source:
             with cases("during", size=number, number=number) as case:
                 for rows in source.seen:
-                    case.expect(before, rows)
+                    case.expect(before, rows, ok=rows in (before, published))
     with cases("reader", size=len(tries)) as case, target.open() as reader:
         attempt(len(tries) + 1, fails=False)
         case.expect(published, reader.read().split())
@@ -65,11 +116,13 @@ def export(answer: Answer, cases: Cases):
 def marker(answer: Answer, cases: Cases):
     dag, day = answer.dag("export_shops", "export"), "2025-01-06"
     folder, published = Path("sales", day), None
+    look_between_lines(answer, dag)
 
     def look():
         """What a reader gets: nothing without the marker, and every file with it."""
-        files = {path.name: rows_in(path) for path in sorted(folder.glob("*.csv"))}
-        return files if (folder / "_SUCCESS").exists() else None
+        if not (folder / "_SUCCESS").exists():
+            return None
+        return {path.name: rows_in(path) for path in sorted(folder.glob("*.csv"))}
 
     everywhere = ["cairo", "riyadh", "seoul"]
     tries = [(everywhere, False), (everywhere, False), (["seoul"], False), (everywhere, True), (["riyadh"], False)]
@@ -87,7 +140,7 @@ def marker(answer: Answer, cases: Cases):
                 published = {f"{shop}.csv": source.rows for shop in shops}
                 case.expect(published, look())
         with cases("during", size=number, number=number) as case:
-            case.expect(False, any(files not in (None, before) for files in source.seen))
+            case.expect(False, any(files not in (None, before, published) for files in source.seen))
 
 
 def total(answer: Answer, cases: Cases):
