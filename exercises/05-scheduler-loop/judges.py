@@ -14,6 +14,11 @@ def nights(dag, count, **what_happens):
     return simulate(dag, start=FIRST_NIGHT, until=timedelta(days=count, hours=-1), **what_happens)
 
 
+def every_try(dag, task):
+    """The `failures` with which the task fails on the first day, whatever retries it has."""
+    return {(task, 1): (dag.get_task(task).retries or 0) + 1}
+
+
 def in_order(days, dag_id, first, then):
     """Each of `first` and `then` is a task and a run. If `then` ever started, `first` had succeeded before."""
     done, began = days.task(dag_id, *first).first("success"), days.task(dag_id, *then).first("running")
@@ -44,7 +49,7 @@ def balance(answer: Answer, cases: Cases):
         days = None
         for task in tasks:
             with cases("failure", size=tasks.index(task), failing=failing, task=task) as case:
-                days = days or nights(dag, 2, failures={(failing, 1): 1})
+                days = days or nights(dag, 2, failures=every_try(dag, failing))
                 case.picture = partial(gantt, days)
                 goes_on = task == "download" or failing == "send_statement"
                 case.expect(goes_on, days.task("accounts", task, 2).state == "success")
@@ -53,7 +58,7 @@ def balance(answer: Answer, cases: Cases):
 def shared_file(answer: Answer, cases: Cases):
     dag = answer.dag("deliveries", "extract", "validate", "load", "notify")
     for task in ("validate", "load", "notify"):
-        troubles = {"failure": {"failures": {(task, 1): 1}}, "slow": {"seconds": {(task, 1): timedelta(days=3)}}}
+        troubles = {"failure": {"failures": every_try(dag, task)}, "slow": {"seconds": {(task, 1): timedelta(days=3)}}}
         for kind, trouble in troubles.items():
             with cases(kind, task=task) as case:
                 days = nights(dag, 2, **trouble)
@@ -71,7 +76,7 @@ def recover(answer: Answer, cases: Cases):
     for later in (1, 2, 4, 7):
         clear = Clear("ledger", 1, at=timedelta(days=later, hours=7))
         with cases("cleared", size=later, later=later) as case:
-            days = nights(dag, later + 1, seconds=600, failures={("post", 1): 1}, actions=[clear])
+            days = nights(dag, later + 1, seconds=600, failures=every_try(dag, "post"), actions=[clear])
             case.picture = partial(gantt, days)
             case.expect(["success"] * (later + 1), [run.state or "none" for run in days.runs])
         if not case.wrong:
