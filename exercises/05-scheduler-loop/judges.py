@@ -53,6 +53,10 @@ def balance(answer: Answer, cases: Cases):
                 case.picture = partial(gantt, days)
                 goes_on = task == "download" or failing == "send_statement"
                 case.expect(goes_on, days.task("accounts", task, 2).state == "success")
+    with cases("week", size=len(tasks)) as case:
+        days = nights(dag, 7, failures=every_try(dag, "update_balance"))
+        case.picture = partial(gantt, days)
+        case.expect(7, sum(task.task_id == "download" and task.state == "success" for task in days.tasks.values()))
 
 
 def shared_file(answer: Answer, cases: Cases):
@@ -64,6 +68,10 @@ def shared_file(answer: Answer, cases: Cases):
                 days = nights(dag, 2, **trouble)
                 case.picture = partial(gantt, days)
                 case.expect(task == "notify", days.task("deliveries", "extract", 2).first("running") is not None)
+    with cases("third_day", size=1) as case:
+        days = nights(dag, 3, failures=every_try(dag, "notify"))
+        case.picture = partial(gantt, days)
+        case.expect(3, sum(task.task_id == "extract" and task.state == "success" for task in days.tasks.values()))
     with cases("order") as case:
         days = nights(dag, 1, seconds=60)
         case.picture = partial(gantt, days)
