@@ -3,6 +3,7 @@ from itertools import combinations, product
 
 from dagschool import Flow, decide, show
 from dagschool.exercises import Answer, Cases
+from dagschool.exercises.order import waits_for
 
 
 def subsets(items):
@@ -46,11 +47,9 @@ def mirrors(answer: Answer, cases: Cases):
         with cases("failure" if failing else "all_well", failing=failing) as case:
             wanted = "upstream_failed" if failing == downloads else "success"
             expect_state(case, flow, "convert_prices", wanted, fail=failing)
-    convert = flow.tasks["convert_prices"]
     for slow in downloads:
         with cases("slow", slow=slow) as case:
-            parents = ["running" if parent == slow else "success" for parent in convert.parents]
-            case.expect(True, decide(convert.rule, parents).action == "wait")
+            case.expect(True, waits_for(flow, "convert_prices", slow))
 
 
 def total(answer: Answer, cases: Cases):

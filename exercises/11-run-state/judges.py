@@ -3,6 +3,7 @@ from itertools import combinations, pairwise
 
 from dagschool import Flow, draw, show
 from dagschool.exercises import Answer, Cases
+from dagschool.exercises.order import waits_for
 from dagschool.inspection.watchers import with_watchers
 
 
@@ -35,7 +36,7 @@ def chain(answer, cases, dag_id, tasks):
     for earlier, task in pairwise(tasks):
         with cases("order", task=task, earlier=earlier) as case:
             case.picture = partial(draw, flow)
-            case.expect(True, earlier in flow.names(flow.ancestors[task]))
+            case.expect(True, waits_for(flow, task, earlier))
     with cases("all_well") as case:
         expect_of_every_ending(
             case, flow, [], True, lambda end: {end.run_state, *map(end.states.get, tasks)} == {"success"}

@@ -11,6 +11,7 @@ from dagschool import i18n
 from dagschool.exercises import Answer
 from dagschool.exercises.catalogue import find
 from dagschool.exercises.judging import MOST_CHARACTERS, judge
+from dagschool.exercises.order import waits_for
 from dagschool.views.exercise import verdict
 from dagschool.workspace import Workspace
 
@@ -219,3 +220,9 @@ def test_a_replaced_function_also_changes_the_task_that_is_made_of_it():
     for reply in 1, 2:
         answer.replace("ask", lambda reply=reply: reply)
         assert dagschool.run_dag(answer.dag("shop")).returned("ask") == reply
+
+
+@pytest.mark.parametrize(("rule", "waits"), [("all_done", True), ("one_success", False), ("always", False)])
+def test_an_edge_makes_a_task_wait_only_if_the_rules_on_the_way_do(rule, waits):
+    flow = dagschool.Flow("[slow, quick] >> gate >> last", rules={"gate": rule})
+    assert waits_for(flow, "last", "slow") == waits
