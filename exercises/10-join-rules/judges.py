@@ -1,7 +1,7 @@
 from functools import partial
 from itertools import combinations, product
 
-from dagschool import Flow, decide, show
+from dagschool import Flow, decide, run_dag, show, show_run
 from dagschool.exercises import Answer, Cases
 from dagschool.exercises.order import waits_for
 
@@ -27,14 +27,23 @@ def rule(answer: Answer, cases: Cases):
 
 def join(answer: Answer, cases: Cases):
     orders = ["order_local", "order_abroad"]
-    flow = Flow.from_dag(answer.dag("restock", "choose_suppliers", *orders, "update_stock", "print_labels"))
+    dag = answer.dag("restock", "choose_suppliers", *orders, "update_stock", "print_labels")
+    flow = Flow.from_dag(dag)
     for chosen in sorted(subsets(orders), key=lambda chosen: not chosen):
+        with cases("orders", chosen=repr(chosen)) as case:
+            result = run_dag(dag, conf={"suppliers": chosen})
+            case.picture = partial(show_run, result)
+            result.returned("choose_suppliers")
+            choose = {"choose_suppliers": result.tasks["choose_suppliers"].followed or []}
+            case.expect(chosen, [order for order in orders if result.states[order] == "success"])
+        if case.wrong:
+            continue
         for failing in subsets(chosen):
             for task in ("update_stock", "print_labels"):
                 kind = "failure" if failing else "choice"
                 with cases(kind, size=len(failing), chosen=repr(chosen), failing=failing, task=task) as case:
                     wanted = "upstream_failed" if failing else "success"
-                    expect_state(case, flow, task, wanted, choose={"choose_suppliers": chosen}, fail=failing)
+                    expect_state(case, flow, task, wanted, choose=choose, fail=failing)
     for task in ("update_stock", "print_labels"):
         with cases("branch_fails", size=1, task=task) as case:
             expect_state(case, flow, task, "upstream_failed", fail=["choose_suppliers"])

@@ -56,7 +56,7 @@ def test_a_faulty_dag_is_a_message(edit, words):
 
 def test_the_smallest_wrong_case_is_shown_with_its_picture():
     view = verdict(judge(JOIN, JOIN.edited(JOIN.wrong["hides_a_failure"])))
-    assert "The branch returns `['order_local']`. These tasks fail: `order_local`." in view.text
+    assert "The param `suppliers` is `['order_local']`. These tasks fail: `order_local`." in view.text
     assert "upstream_failed | success" in view.text and "<img" in view.html
 
 
