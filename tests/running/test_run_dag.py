@@ -180,3 +180,16 @@ def test_a_cleared_task_counts_on_and_has_its_retries_again():
 
     result = run_dag(one_task(fails, default_args={"retries": 1}), earlier_tries=2)
     assert (numbers, result.tasks["only"].tries, result.state) == ([3, 4], 2, "failed")
+
+
+def test_a_task_can_read_the_states_of_its_own_run_only():
+    with DAG("report") as dag:
+
+        @task(trigger_rule="all_done")
+        def look(ti, params):
+            return ti.get_task_states(dag_id=params["dag"], run_ids=[ti.run_id])[ti.run_id]
+
+        task(lambda: 1 / 0, task_id="load")() >> look() >> EmptyOperator(task_id="later")
+    assert run_dag(dag, conf={"dag": "report"}).returned("look") == {"load": "failed", "look": "running", "later": None}
+    with pytest.raises(errors.RequestNotCovered):
+        run_dag(dag, conf={"dag": "another"})

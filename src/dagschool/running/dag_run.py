@@ -84,7 +84,7 @@ def run_dag(
     dag_run |= {"run_id": f"{run_type}__{utc(run.run_after).isoformat()}", "run_type": run_type, "conf": conf or {}}
     dag_run |= {"partition_key": run.partition_key}
 
-    supervisor, results = Supervisor(variables or {}), dict[str, TaskResult]()
+    supervisor, results = Supervisor(variables or {}, run=(dag.dag_id, dag_run["run_id"])), dict[str, TaskResult]()
     with supervised_by(supervisor), travel(utc(now or run.run_after).timestamp()):
         for task in _tasks_of(dag, run):
             action = decide(
@@ -93,6 +93,8 @@ def run_dag(
             if task.task_id in supervisor.skipped:
                 results[task.task_id] = TaskResult("skipped")
             elif action == RUN:
+                supervisor.states = dict.fromkeys(dag.task_ids) | {name: done.state for name, done in results.items()}
+                supervisor.states[task.task_id] = "running"
                 results[task.task_id] = _run_task(task, dag_run, supervisor, earlier_tries)
             else:
                 results[task.task_id] = TaskResult(None if action == WAIT else action)

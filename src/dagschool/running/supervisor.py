@@ -27,6 +27,8 @@ class Supervisor:
     xcoms: dict[tuple[str, str], Any] = field(default_factory=dict)  # By task id and key, as JSON.
     rendered: dict[str, Any] = field(default_factory=dict)  # The templates of the task that ran last.
     task_state: dict[str, Any] = field(default_factory=dict)  # What the running task keeps between its tries.
+    run: tuple[str, str] | None = None  # The ids of the Dag and of the run.
+    states: dict[str, str | None] = field(default_factory=dict)  # Of that run's tasks.
     skipped: set[str] = field(default_factory=set)
     triggered: list[Triggered] = field(default_factory=list)
     refused: RequestNotCovered | None = None  # Kept here, since the task or Airflow may swallow the exception.
@@ -56,6 +58,9 @@ class Supervisor:
                 self.triggered.append(Triggered(msg.dag_id, msg.logical_date, msg.conf))
             case "GetDRCount" if msg.run_ids and not msg.states:  # Whether the run that it will trigger exists.
                 return comms.DRCount(count=0)
+            case "GetTaskStates" if self._is_about_this_run(msg):
+                states = {name: state for name, state in self.states.items() if name in (msg.task_ids or self.states)}
+                return comms.TaskStatesResult(task_states={msg.run_ids[0]: states} if states else {})
             case "SetTaskStateStore":
                 self.task_state[msg.key] = msg.value
             case "GetTaskStateStore":
@@ -68,6 +73,10 @@ class Supervisor:
                 self.refused = RequestNotCovered(request=kind)
                 raise self.refused
         return None
+
+    def _is_about_this_run(self, msg: Any) -> bool:
+        has_other_filters = msg.task_group_id or msg.logical_dates or msg.map_index is not None
+        return (msg.dag_id, *(msg.run_ids or ())) == self.run and not has_other_filters
 
     def check(self) -> None:
         if self.refused:
