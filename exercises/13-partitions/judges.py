@@ -71,7 +71,9 @@ def child(answer: Answer, cases: Cases):
                 case.picture = partial(show_run, result)
                 result.returned("start_mail")
                 sent = [
-                    run_dag(mail, started.logical_date, conf=started.conf, now=now).returned("send")
+                    run_dag(mail, started.logical_date, conf=started.conf, now=now, run_id=started.run_id).returned(
+                        "send"
+                    )
                     for started in result.triggered
                     if started.dag_id == "mail_shops"
                 ]

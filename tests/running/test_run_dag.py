@@ -193,3 +193,11 @@ def test_a_task_can_read_the_states_of_its_own_run_only():
     assert run_dag(dag, conf={"dag": "report"}).returned("look") == {"load": "failed", "look": "running", "later": None}
     with pytest.raises(errors.RequestNotCovered):
         run_dag(dag, conf={"dag": "another"})
+
+
+def test_a_task_that_waits_for_its_triggered_run_leaves_the_run_unfinished():
+    with DAG("parent") as dag:
+        TriggerDagRunOperator(task_id="start", trigger_dag_id="child", trigger_run_id="one", wait_for_completion=True)
+    result = run_dag(dag, DAY)
+    assert (result.states, [run.run_id for run in result.triggered]) == ({"start": "running"}, ["one"])
+    assert run_dag(one_task(lambda run_id: run_id), run_id="one").returned("only") == "one"

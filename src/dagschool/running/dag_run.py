@@ -64,6 +64,7 @@ def run_dag(
     variables: Mapping[str, str] | None = None,
     now: datetime | None = None,
     earlier_tries: int = 0,
+    run_id: str | None = None,
 ) -> DagResult:
     """Run every task once, with retries but with no pause between them.
 
@@ -81,10 +82,11 @@ def run_dag(
         run = (Schedule.from_dag(dag) if has_interval else Schedule(None)).manual(now or run or datetime.now(UTC), run)
     dates = ("logical_date", "data_interval_start", "data_interval_end", "run_after", "partition_date")
     dag_run = {name: moment and utc(moment) for name in dates for moment in [getattr(run, name)]}
-    dag_run |= {"run_id": f"{run_type}__{utc(run.run_after).isoformat()}", "run_type": run_type, "conf": conf or {}}
+    run_id = run_id or f"{run_type}__{utc(run.run_after).isoformat()}"
+    dag_run |= {"run_id": run_id, "run_type": run_type, "conf": conf or {}}
     dag_run |= {"partition_key": run.partition_key}
 
-    supervisor, results = Supervisor(variables or {}, run=(dag.dag_id, dag_run["run_id"])), dict[str, TaskResult]()
+    supervisor, results = Supervisor(variables or {}, run=(dag.dag_id, run_id)), dict[str, TaskResult]()
     with supervised_by(supervisor), travel(utc(now or run.run_after).timestamp()):
         for task in _tasks_of(dag, run):
             action = decide(
@@ -128,6 +130,9 @@ def _run_task(task: Any, dag_run: dict[str, Any], supervisor: Supervisor, earlie
     # In `reschedule` mode a sensor looks once and returns, where `poke` mode would sleep.
     pokes = "BaseSensorOperator" in lineage(task) and task.mode == "poke"
     changes: dict[str, Any] = {"mode": "reschedule"} if pokes else {}
+    # Likewise, a task that waits for the run it triggers defers, and does not sleep.
+    if polls := "TriggerDagRunOperator" in lineage(task) and task.wait_for_completion and not task.deferrable:
+        changes["deferrable"] = True
     if earlier_tries:  # A cleared task has all its retries again.
         changes["retries"] = earlier_tries + (task.retries or 0)
     supervisor.task_state = {}
@@ -145,7 +150,7 @@ def _run_task(task: Any, dag_run: dict[str, Any], supervisor: Supervisor, earlie
             if isinstance(error, KeyboardInterrupt):
                 raise error
     returned = deserialize(supervisor.xcoms.get((task.task_id, "return_value")))
-    state = "running" if pokes and state == "up_for_reschedule" else state
+    state = "running" if (pokes and state == "up_for_reschedule") or (polls and state == "deferred") else state
     followed = supervisor.xcoms.get((task.task_id, XCOM_SKIPMIXIN_KEY), {}).get(XCOM_SKIPMIXIN_FOLLOWED)
     return TaskResult(state, tries, returned, printed.getvalue(), supervisor.rendered, error, followed)
 

@@ -18,6 +18,7 @@ class Triggered:
     dag_id: str
     logical_date: datetime | None
     conf: dict[str, Any] | None
+    run_id: str
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Supervisor:
             case "SkipDownstreamTasks":
                 self.skipped |= {task if isinstance(task, str) else task[0] for task in msg.tasks}
             case "TriggerDagRun":
-                self.triggered.append(Triggered(msg.dag_id, msg.logical_date, msg.conf))
+                self.triggered.append(Triggered(msg.dag_id, msg.logical_date, msg.conf, msg.run_id))
             case "GetDRCount" if msg.run_ids and not msg.states:  # Whether the run that it will trigger exists.
                 return comms.DRCount(count=0)
             case "GetTaskStates" if self._is_about_this_run(msg):
