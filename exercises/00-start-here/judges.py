@@ -88,7 +88,7 @@ def discount(answer: Answer, cases: Cases):
             result = run_and_draw(case, dag, conf={} if percent is None else {"percent": percent})
             kept = 90 if percent is None else 100 - percent
             case.expect([price * kept // 100 for price in prices], result.returned("reduce_prices"))
-    for percent in 51, -1, 2.5, "half":
+    for percent in 51, -1, 2.5, "half", None:
         with cases("refused", percent=repr(percent)) as case:
             case.expect(True, refuses(dag.params, "percent", percent))
 
@@ -119,3 +119,7 @@ def retries(answer: Answer, cases: Cases):
     for task in "get_rates", "get_balance":
         with cases("delay", task=task) as case:
             case.expect(timedelta(minutes=2), dag.get_task(task).retry_delay)
+        with cases("steady", task=task) as case:
+            operator = dag.get_task(task)
+            grows = operator.retry_exponential_backoff not in (None, 0, 1) or operator.retry_exponential_backoff is True
+            case.expect(True, not grows or operator.max_retry_delay == operator.retry_delay)

@@ -18,7 +18,8 @@ def interval(start, end):
 def file_name(answer: Answer, cases: Cases):
     dag, owners = answer.dag("save_stock", "name_file"), {}
     # Each differs from the first in one part of the date. 18:00 and 06:00 look alike on a 12-hour clock.
-    for due in at(1, 3, 6), at(1, 3, 12), at(1, 3, 18), at(1, 4, 6), at(2, 3, 6), at(1, 3, 6, year=2026):
+    dues = [at(1, 3, 6), at(1, 3, 12), at(1, 3, 18), at(1, 4, 6), at(2, 3, 6), at(1, 3, 6, year=2026)]
+    for due in [*dues, at(1, 13, 6), at(11, 3, 6)]:  # These two look alike without leading zeros.
         name = run = None
         with cases("due", due=due) as case:
             run = Schedule.from_dag(dag).latest(due)

@@ -34,7 +34,7 @@ def closed_day(answer: Answer, cases: Cases):
     dag = answer.dag("head_office", "closed_days")
     # In UTC, Seoul closes at 13:00, Riyadh at 19:00, and Cairo at 20:00 in winter and 19:00 in summer.
     closing = [at(1, 10, hour) for hour in (13, 12, 16, 18, 19, 20)] + [at(7, 10, 18), at(7, 10, 19)]
-    for due in [*closing, at(1, 1, 3), at(4, 25, 21), at(10, 30, 19), at(10, 31, 19)]:
+    for due in [*closing, at(1, 1, 3), at(4, 25, 19), at(4, 25, 21), at(10, 30, 19), at(10, 31, 19)]:
         if not (run := run_due(dag, due, cases)):
             continue
         result = run_dag(dag, run, now=due.add(days=3, hours=5))

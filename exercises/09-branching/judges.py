@@ -18,7 +18,7 @@ def expect_to_run(case, result, tasks, wanted):
 def refunds(answer: Answer, cases: Cases):
     paths = ["pay_refunds", "tell_manager", "record_none"]
     dag = answer.dag("refunds", *paths)
-    for amounts in [[], [500], [501], [300, 450], [20, 900, 35]]:
+    for amounts in [[], [500], [501], [500.5], [300, 450], [20, 900, 35]]:
         with cases("day", size=len(amounts), amounts=repr(amounts)) as case:
             wanted = ["pay_refunds"] if amounts else ["record_none"]
             wanted += ["tell_manager"] * any(amount > 500 for amount in amounts)

@@ -51,6 +51,8 @@ def fallback(answer: Answer, cases: Cases):
                 case.expect([wanted, f"try_number={timeouts + 1}"], [got, f"try_number={task.tries}"])
             else:
                 case.expect(wanted, got)
+    with cases("limit", size=4) as case:
+        case.expect(True, bool(dag.get_task("get_rates").execution_timeout))
 
 
 def deadline(answer: Answer, cases: Cases):
