@@ -109,3 +109,9 @@ def test_a_lesson_imports_from_dagschool_in_one_line_and_links_to_airflows_docum
     assert re.findall(r"(?m)^(?:from|import) dagschool\S*", "\n".join(visible)) == ["from dagschool"]
     assert not re.findall(r"(?m)^\s*assert .*", "\n".join(visible)), "assertions belong in cells tagged `checks`"
     assert "https://airflow.apache.org/docs/apache-airflow/3.4.1/" in Edition(lesson, "en").source.read_text("utf-8")
+
+
+@pytest.mark.parametrize("exercise", [each for each in EXERCISES if "timedelta(" in each.solution], ids=lambda e: e.id)
+def test_a_pendulum_duration_does_as_well_as_a_timedelta(exercise):
+    result = judge(exercise, "import pendulum\n" + exercise.solution.replace("timedelta(", "pendulum.duration("))
+    assert result.passed, shown(result)

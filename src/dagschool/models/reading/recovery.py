@@ -11,7 +11,6 @@ from dagschool.models.recovery import MOST_MINUTES, Limits, Recovery, recover
 from dagschool.models.schedule import Schedule
 from dagschool.models.validation import require_range
 
-MINUTE = timedelta(minutes=1)
 SOME_DAY = datetime(2025, 1, 15, tzinfo=UTC)
 
 
@@ -40,11 +39,16 @@ def read_limits(dag: Any, task_id: str, queued_at: float = 0) -> Limits:
         if used:
             raise NotCovered(name=task_id, feature=feature)
     return Limits(
-        max(task.execution_timeout / MINUTE, 0) if task.execution_timeout else math.inf,
+        max(_minutes(task.execution_timeout), 0) if task.execution_timeout else math.inf,
         task.retries or 0,
-        max(task.retry_delay / MINUTE, 0),
+        max(_minutes(task.retry_delay), 0),
         _deadline(dag, queued_at),
     )
+
+
+def _minutes(length: timedelta) -> float:
+    """A pendulum duration raises an error if it is divided by a plain timedelta."""
+    return length.total_seconds() / 60
 
 
 def _deadline(dag: Any, queued_at: float) -> float:
@@ -57,11 +61,11 @@ def _deadline(dag: Any, queued_at: float) -> float:
         raise NotCovered(name=dag.dag_id, feature=type(alert.interval).__name__)
     match alert.reference.reference_name:
         case "DagRunQueuedAtDeadline":
-            return queued_at + alert.interval / MINUTE
+            return queued_at + _minutes(alert.interval)
         case "DagRunLogicalDateDeadline":
             for run in Schedule.from_dag(dag).runs(SOME_DAY, 1):
                 if run.logical_date:
-                    return (run.logical_date.timestamp() - run.run_after.timestamp()) / 60 + alert.interval / MINUTE
+                    return (run.logical_date.timestamp() - run.run_after.timestamp()) / 60 + _minutes(alert.interval)
             return math.inf  # A run with no logical date gets no such deadline.
         case other:
             raise NotCovered(name=dag.dag_id, feature=other)
