@@ -18,6 +18,11 @@ OUTSIDE = {path: ast.parse(path.read_bytes()) for path in FILES if "airflow_inte
 PYTHONS_OWN = {"_exit", "_replace", "_asdict", "_fields", "_repr_mimebundle_"}
 MAY_BE_SET = {"sys.argv", "sys.path", "sys.dont_write_bytecode", "tempfile.tempdir"}
 """Settings that Python offers as variables."""
+NOT_ABOUT_AIRFLOW = {
+    "exercises/03-markers/judges.py": ["unittest.mock"],  # The order in which a folder is listed.
+    "labs/08-several-schedulers/checks.py": ["builtins.hash", "sys._getframe"],  # A hash seed for each scheduler.
+    "src/dagschool/lab/checks/separation.py": ["found.__defaults__"],  # It reads those of the learner's functions.
+}
 
 
 def is_private(name):
@@ -69,7 +74,7 @@ def offences(tree):
 
 def test_nothing_else_patches_airflow_or_uses_a_private_name():
     found = {str(path.relative_to(course.ROOT)): list(offences(tree)) for path, tree in OUTSIDE.items()}
-    assert {path: names for path, names in found.items() if names} == {}
+    assert {path: names for path, names in found.items() if names} == NOT_ABOUT_AIRFLOW
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def in_time(airflow: Airflow, expect: Expect) -> None:
         expect.at_most("waited", math.ceil(waited), LONGEST_WAIT)
         if limit := airflow.dags[DAG].dagrun_timeout:
             needed = math.ceil(waited) + sum(HEALTHY_MINUTES.values())
-            expect.at_least("dagrun_timeout", limit // timedelta(minutes=1), needed)
+            expect.at_least("dagrun_timeout", int(limit.total_seconds() // 60), needed)
         expect.equal("false_alarms", pages(airflow), 0)
 
 

@@ -86,6 +86,26 @@ def test_a_dags_callback_that_fails_shows_its_error(judge, tmp_path):
     assert result.failed == ["cleanup"] and "callback: KeyError: 'runid'" in verdict(result, pictures=False).text
 
 
+@pytest.mark.parametrize("owner", ["@dag(", "@dag(default_args=dict("])
+def test_a_callback_that_fails_under_dag_test_shows_its_error(judge, tmp_path, owner):
+    lab = Manifest.load(11)
+    (dag := tmp_path / "dags" / "morning_report.py").parent.mkdir()
+    callback = owner + 'on_failure_callback=lambda context: context["day"]' + ")" * ("dict" in owner)
+    dag.write_text((lab.folder / "dags" / dag.name).read_text().replace("@dag(", f"{callback}, "))
+    if "dict" not in owner:  # The starter's last task keeps every run green.
+        dag.write_text(dag.read_text().replace('trigger_rule="all_done"', "").replace('trigger_rule="one_failed"', ""))
+    assert "callback: KeyError: 'day'" in verdict(judge(lab, lab.folder, tmp_path), pictures=False).text
+
+
+def test_variables_still_work_where_the_database_is_refused(judge, tmp_path):
+    lab = Manifest.load(11)
+    dag = patched(lab, lab.solution / "other" / "dag_callback.patch", tmp_path) / "dags" / "morning_report.py"
+    read = "    from airflow.sdk import Variable\n    Variable.get('shop', default=None)\n"
+    text, count = re.subn(r"(?m)^def place\(.*\n", lambda line: line[0] + read, dag.read_text())
+    dag.write_text(text)
+    assert count and judge(lab, tmp_path).passed
+
+
 @pytest.mark.parametrize("kind", ["SyncCallback", "AsyncCallback"])
 def test_a_deadlines_callback_that_fails_shows_its_error(judge, tmp_path, kind):
     lab = Manifest.load(14)

@@ -35,14 +35,18 @@ def lines(records: Iterable[Message]) -> list[str]:
 
 def from_console(output: Path, start: int, exception: BaseException) -> list[Message]:
     """Records like a task log's, from what `dag.test()` printed after byte `start`, and the task's exception."""
-    from structlog.tracebacks import ExceptionDictTransformer
-
     with output.open("rb") as file:
         file.seek(max(start, output.stat().st_size - LAST_BYTES))
         printed, _found, _traceback = file.read().decode("utf-8", "replace").partition(FAILED)
     records: list[Message] = [{"event": CONSOLE.sub(r"\1", line)} for line in printed.split("\n")[:-1]]
+    return [*records, from_exception(FAILED, exception)]
+
+
+def from_exception(event: str, exception: BaseException) -> Message:
+    from structlog.tracebacks import ExceptionDictTransformer
+
     detail = ExceptionDictTransformer(use_rich=False, show_locals=False)
-    return [*records, {"event": FAILED, "error_detail": detail((type(exception), exception, exception.__traceback__))}]
+    return {"event": event, "error_detail": detail((type(exception), exception, exception.__traceback__))}
 
 
 def files(home: Path, dag_id: str, run_id: str, task_id: str, attempt: int) -> list[Path]:

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import select
 
 from dagschool.lab import logs
+from dagschool.lab.checks.hooks import CALLBACK
 from dagschool.lab.wire import Message
 
 LAST_LINES, MOST = 12, 40
@@ -61,22 +62,18 @@ class Failures:
         )
 
     def _note_callbacks(self) -> None:
-        """A Dag processor only logs a callback's error."""
-        for file in self.home.glob("logs/dag_processor/2*/**/*.log"):
-            for record in logs.from_file(file):
-                key = f"{file.name} {record['timestamp']}"
-                if "callback" in str(record["event"]).lower() and logs.error([record]) and key not in self.seen:
-                    self.seen.add(key)
-                    names = {"id": key, "dag_id": record.get("dag_id"), "run_id": None, "task_id": "callback"}
-                    self.new.append(names | self._described([record]))
+        for name in sorted({path.name for path in (self.home / "errors").glob(f"{CALLBACK}-*")} - self.seen):
+            self.seen.add(name)
+            names = {"id": name, "dag_id": None, "run_id": None, "task_id": CALLBACK}
+            self.new.append(names | self._described(self._recorded(name)["records"]))
 
     def _described(self, records: list[Message]) -> Message:
         log = "\n".join(logs.lines(records)[-LAST_LINES:])
         return {"error": self.describe(logs.error(records)), "log": self.describe(log)}
 
-    def _recorded(self, task_instance_id: object) -> Message:
+    def _recorded(self, name: object) -> Message:
         """What `hooks.record_errors` wrote."""
-        path = self.home / "errors" / str(task_instance_id)
+        path = self.home / "errors" / str(name)
         return dict(json.loads(path.read_text())) if path.exists() else {}
 
     def _read(self, task: Any) -> Message:

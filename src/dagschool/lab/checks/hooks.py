@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,9 +14,14 @@ from sqlalchemy import func, select, update
 from dagschool.airflow_internals.dags import has_default_retry_delay
 from dagschool.airflow_internals.forking import always_fork
 from dagschool.airflow_internals.scheduler import around_each_pass
+from dagschool.airflow_internals.task_endings import on_callback_error
 from dagschool.lab import logs
+from dagschool.lab.checks.retry_policies import shorten_policy_delays
+from dagschool.lab.wire import Message
 
 PAUSE = 0.2
+CALLBACK = "callback"
+"""It stands in place of a task's id, in the error of a callback."""
 
 
 @dataclass(frozen=True)
@@ -26,20 +32,21 @@ class Pauses:
     poke_interval: float | None
 
 
-def shorten_pauses(live: bool, written: dict[tuple[str, str], Pauses]) -> None:
+def shorten_pauses(home: Path, live: bool, written: dict[tuple[str, str], Pauses]) -> None:
     """A cluster policy, Airflow's own way to adjust every task as it is parsed. It first notes the pauses in `written`."""
     from airflow import settings
     from airflow.configuration import conf
     from airflow.policies import hookimpl
 
     stock_delay = float(conf.get_default_value("core", "default_task_retry_delay"))  # The course's own is shorter.
+    longest_delay = timedelta(seconds=PAUSE if live else PAUSE / 20)
 
     class Policy:
         @hookimpl
         def task_policy(self, task: Any) -> None:
             delay = stock_delay if has_default_retry_delay(task) else task.retry_delay.total_seconds()
             written[task.dag_id, task.task_id] = Pauses(delay, getattr(task, "poke_interval", None))
-            task.retry_delay = min(task.retry_delay, timedelta(seconds=PAUSE if live else PAUSE / 20))
+            task.retry_delay = min(task.retry_delay, longest_delay)
             for name in ("poke_interval", "poll_interval"):
                 if isinstance(pause := getattr(task, name, None), int | float):
                     setattr(task, name, min(pause, PAUSE))
@@ -47,16 +54,23 @@ def shorten_pauses(live: bool, written: dict[tuple[str, str], Pauses]) -> None:
                 task.poke_interval = 3600  # `_wake_sensors` ends this pause.
 
     always_fork()
+    shorten_policy_delays(home, longest_delay, live)
     settings.get_policy_plugin_manager().register(Policy())
 
 
 def record_errors(folder: Path, output: Path | None) -> None:
-    """Keep each failed task's exception in a file named after its task instance.
+    """Keep each failed task's exception in a file named after its task instance, and each callback's in one of its own.
 
     `dag.test()` writes no task logs. There, what a task added to this process's `output` is kept as its log.
     """
     from airflow.listeners import hookimpl
     from airflow.sdk.listener import get_listener_manager
+
+    def keep(name: str, error: object, records: list[Message]) -> None:
+        (draft := folder / f"draft-{name}").write_text(
+            json.dumps({"error": f"{type(error).__name__}: {error}", "records": records})
+        )
+        draft.replace(folder / name)
 
     class Listener:
         began = 0
@@ -72,13 +86,11 @@ def record_errors(folder: Path, output: Path | None) -> None:
             records = (
                 logs.from_console(output, self.began, error) if output and isinstance(error, BaseException) else []
             )
-            (draft := folder / f"{task_instance.id}.draft").write_text(
-                json.dumps({"error": f"{type(error).__name__}: {error}", "records": records})
-            )
-            draft.replace(draft.with_suffix(""))
+            keep(str(task_instance.id), error, records)
 
     folder.mkdir()
     always_fork()
+    on_callback_error(lambda error: keep(f"{CALLBACK}-{uuid.uuid4()}", error, [logs.from_exception("", error)]))
     get_listener_manager().add_listener(Listener())
 
 

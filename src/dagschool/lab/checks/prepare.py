@@ -9,7 +9,7 @@ from dagschool.airflow_internals.forking import fork_workers_when_stuck
 from dagschool.airflow_internals.runs import remember_valid_schemas, skip_idle_passes, skip_parsing_again
 from dagschool.errors.lab import DagImportFailed, DuplicateDag, MissingDag, MissingTask
 from dagschool.lab import logs
-from dagschool.lab.checks import hooks
+from dagschool.lab.checks import hooks, separation
 from dagschool.lab.checks.airflow import Airflow
 from dagschool.lab.manifest import Manifest
 from dagschool.lab.services import config
@@ -25,7 +25,7 @@ def start(airflow: Airflow, port: int) -> None:
         airflow.components.start("api-server", "--apps=execution", "--host=127.0.0.1", f"--port={port}")
     hooks.record_errors(airflow.home / "errors", None if lab.live else airflow.home / "worker" / "log")
     if lab.hurry:
-        hooks.shorten_pauses(bool(lab.live), airflow.pauses)
+        hooks.shorten_pauses(airflow.home, bool(lab.live), airflow.pauses)
     if not lab.live:
         skip_idle_passes()
         remember_dependencies()
@@ -84,3 +84,5 @@ def load(airflow: Airflow, port: int) -> None:
     sync_bag_to_db(bag, "dags-folder", None)
     if not airflow.lab.live:
         skip_parsing_again()
+        separation.refuse_the_database(airflow.folder / "dags")
+        separation.forget_after_each_task(bag.dags.values(), airflow.folder / "dags")

@@ -1,7 +1,7 @@
 """Promises about time, which a check cannot wait to see: a whole year's schedule, retry delays and timeouts."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 from typing import Any
@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from dagschool.lab.checks.airflow import Airflow
 from dagschool.lab.checks.hooks import Pauses
+from dagschool.lab.checks.retry_policies import policy_delays
 from dagschool.lab.checks.runs import DagRun
 
 YEAR = 2025
@@ -50,8 +51,14 @@ def every_day_at(time: str, weekdays: Collection[int] = range(7)) -> list[str]:
 
 def retry_seconds(airflow: Airflow, run: DagRun) -> float:
     """The least time that this run would have spent between tries, had the check not shortened the delays."""
-    tasks = [(airflow.dags[run.dag_id].get_task(task.task_id), task.try_number) for task in run.tasks]
-    return sum(_between_tries(airflow, task, min(tries - 1, task.retries or 0)) for task, tries in tasks)
+    total = 0.0
+    for each in run.tasks:
+        task = airflow.dags[run.dag_id].get_task(each.task_id)
+        delays = policy_delays(airflow.home, run.dag_id, run.run_id, each.task_id)
+        chosen = {delay.try_number: delay.seconds for delay in delays if delay.uses_a_retry}
+        total += _between_tries(airflow, task, min(each.try_number - 1, task.retries or 0), chosen)
+        total += sum(delay.seconds for delay in delays if not delay.uses_a_retry)
+    return total
 
 
 def seconds_to_notice(airflow: Airflow, run: DagRun) -> float:
@@ -82,8 +89,8 @@ def _written(airflow: Airflow, task: Any) -> Pauses:
     return airflow.pauses.get((task.dag_id, task.task_id), own)
 
 
-def _between_tries(airflow: Airflow, task: Any, retries: int) -> float:
-    """As in `TaskInstance._compute_retry_deadline`, without its jitter."""
+def _between_tries(airflow: Airflow, task: Any, retries: int, chosen: Mapping[int, float] = {}) -> float:
+    """As in `TaskInstance._compute_retry_deadline`, without its jitter. A policy has `chosen` the delay after some tries."""
     delay, growth = _written(airflow, task).retry_delay, float(task.retry_exponential_backoff or 1)
     longest = task.max_retry_delay.total_seconds() if task.max_retry_delay and growth != 1 else math.inf
-    return sum(min(delay * growth**retry, longest) for retry in range(retries))
+    return sum(chosen.get(retry + 1, min(delay * growth**retry, longest)) for retry in range(retries))

@@ -53,7 +53,9 @@ def _run(scenario: Callable[[Airflow, Expect], None], airflow: Airflow) -> Messa
         settings.Session.remove()  # Its transaction may be broken, which must not fail the next scenario.
         expect.findings.append({"kind": "error", "ok": False, "detail": airflow.describe(error)})
     failures = airflow.failures.take_new()
-    slips = [f"{each['task_id']}: {each['error']}" for each in failures if each["error"].startswith(SLIPS)]
+    slips = [
+        f"{each['task_id']}: {each['error']}" for each in failures if each["run_id"] and each["error"].startswith(SLIPS)
+    ]
     if slips and all(finding["ok"] for finding in expect.findings):
         expect.findings.append({"kind": "error", "ok": False, "detail": slips[0]})
     timed_out = airflow.failures.any_timeout(failures, airflow.dags.values(), bool(airflow.lab.live))
