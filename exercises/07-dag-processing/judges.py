@@ -7,7 +7,8 @@ from functools import cache, partial
 
 from airflow.configuration import AirflowConfigParser
 
-from dagschool import DagFile, DagProcessor, Schedule, config_report, run_dag
+import dagschool
+from dagschool import DagFile, DagProcessor, Schedule, run_dag
 from dagschool.exercises import Answer, Cases
 from dagschool.running.clock import travel
 from dagschool.views.dag_run import dag_run
@@ -124,7 +125,7 @@ def config(answer: Answer, cases: Cases):
             with cases(kind, size=files, files=files, seconds=seconds) as case:
                 text = airflow_cfg(files, seconds)
                 processor = configured(text)
-                case.picture = partial(config_report, text)
+                case.picture = lambda text=text: dagschool.config_report(text)  # Its import takes a tenth of a second.
                 got = {
                     "reparse": round(processor.reparse_every(folder), 2),
                     "listing": processor.refresh_interval,
