@@ -33,8 +33,11 @@ def looking_at_airflow(learner, printed):
     """Open the link that `lab up` has printed. Gives a function that asks for the list of Dags, as the UI does."""
     with learner.page.context.new_page() as page:
         page.goto(urljoin(learner.home, re.search(r"/user/\S+", printed)[0]))
-        page.locator('a[href*="/dags/"]').first.wait_for()
-        yield lambda: page.evaluate("void fetch(new URL('ui/dags', document.baseURI))")
+        page.wait_for_url(lambda url: "/dagschool/open" not in url)
+        page.wait_for_timeout(3000)  # For the page's own requests.
+        ask = "fetch(new URL('ui/dags', document.baseURI))"
+        assert page.evaluate(f"{ask}.then(answer => answer.json())")["dags"]
+        yield lambda: page.evaluate(f"void {ask}")
 
 
 def measure(what, container, work, meanwhile=lambda: None):
