@@ -29,8 +29,9 @@ from airflow.sdk import DAG, task
 
 with DAG("beside", schedule="@once", start_date=datetime(2025, 1, 1), is_paused_upon_creation=False):
     @task
-    def work():
+    def work(ti):
         while not Path({go!r}).exists():
+            ti.xcom_push(str(time.time()), "a request to the execution API")
             time.sleep(0.1)
 
     work() >> WaitSensor(task_id="wait", time_to_wait=timedelta(seconds=1), deferrable=True)
@@ -100,6 +101,9 @@ def test_a_task_beside_a_check_keeps_only_the_scheduler_awake_until_it_needs_mor
     def runs(state):
         return unseen(learner, f"dags/~/dagRuns/~/taskInstances?dag_id_pattern=beside&state={state}")["total_entries"]
 
+    def reports():
+        return unseen(learner, "dags/beside/dagRuns/~/taskInstances/work/xcomEntries?limit=1")["total_entries"]
+
     (lab.folder / "dags" / "beside.py").write_text(WAITS_THEN_DEFERS.format(go=str(tmp_path / "go")))
     until(lambda: runs("running"))
     # Lab 10's Dag, when it is read in the check, holds that check open.
@@ -108,11 +112,15 @@ def test_a_task_beside_a_check_keeps_only_the_scheduler_awake_until_it_needs_mor
     learner.dag.write_text(SOLUTION + hold)
     with learner.begin("check", "10") as check:
         until(lambda: asleep(learner) == SLEEPERS - {"scheduler"})
+        before = reports()
+        until(lambda: reports() > before + 20)
+        asleep_after_reports = asleep(learner)
         (tmp_path / "go").touch()
         until(lambda: runs("success") == 2)
         (tmp_path / "end").touch()
         check.communicate()
     assert check.returncode == 0
+    assert asleep_after_reports == SLEEPERS - {"scheduler"}
 
 
 def test_an_edit_wakes_all_but_what_was_killed(learner, lab):

@@ -9,6 +9,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dagschool.lab.inside.sleep import ASLEEP, CALLED, LOOKED
+from dagschool.lab.services.environment import url_prefix
 from dagschool.lab.wire import NOT_A_VISIT
 
 SECONDS_TO_WAKE = 60
@@ -22,7 +23,8 @@ def note_visits(app: ASGIApp) -> ASGIApp:
             (playground / LOOKED).touch()
             # The health report would call a sleeping component unhealthy.
             wants_health = scope["path"].endswith("/monitor/health")
-            if wants_health or scope["method"] != "GET":
+            from_a_task = scope["path"].startswith(f"{url_prefix()}/execution/")
+            if wants_health or (scope["method"] != "GET" and not from_a_task):
                 (playground / CALLED).touch()
             deadline = time.monotonic() + SECONDS_TO_WAKE * wants_health
             while time.monotonic() < deadline and (playground / ASLEEP).exists():
