@@ -18,6 +18,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from dagschool.airflow_internals.forking import fork_workers_when_stuck
 from dagschool.airflow_internals.scheduler import around_each_pass
 from dagschool.lab.checks import Airflow, DagRun, Expect
 
@@ -39,7 +40,8 @@ class Pair:
 
     def start(self, name: str) -> None:
         self.lines[name], theirs = multiprocessing.Pipe()
-        self.airflow.components.start(name, prepare=functools.partial(take_requests, theirs, str(self.airflow.folder)))
+        prepare = functools.partial(take_requests, theirs, str(self.airflow.folder), self.airflow.lab.first_workers)
+        self.airflow.components.start(name, prepare=prepare)
 
     def ask(self, name: str, *request: object) -> int:
         """The answer is always the number of its workers that are busy."""
@@ -140,12 +142,13 @@ def own_hash_seed(folder: str) -> None:
     builtins.hash = lambda value: (seeded if sys._getframe(1).f_code.co_filename.startswith(folder) else plain)(value)
 
 
-def take_requests(line, folder: str) -> None:
+def take_requests(line, folder: str, first_workers: int) -> None:
     """Runs in a scheduler, before it starts."""
     from airflow.configuration import conf
     from airflow.jobs.job import Job
     from airflow.utils.session import create_session
 
+    fork_workers_when_stuck(first_workers)
     own_hash_seed(folder)
     for option in STRETCHED:
         os.environ[f"AIRFLOW__SCHEDULER__{option.upper()}"] = str(round(conf.getfloat("scheduler", option) * STRETCH))
