@@ -102,7 +102,7 @@ def test_a_task_beside_a_check_keeps_only_the_scheduler_awake_until_it_needs_mor
         return unseen(learner, f"dags/~/dagRuns/~/taskInstances?dag_id_pattern=beside&state={state}")["total_entries"]
 
     def reports():
-        return unseen(learner, "dags/beside/dagRuns/~/taskInstances/work/xcomEntries?limit=1")["total_entries"]
+        return unseen(learner, "dags/beside/dagRuns/~/taskInstances/~/xcomEntries?limit=1")["total_entries"]
 
     (lab.folder / "dags" / "beside.py").write_text(WAITS_THEN_DEFERS.format(go=str(tmp_path / "go")))
     until(lambda: runs("running"))
