@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from dagschool import course, i18n
 from dagschool.exercises.catalogue import find, of_lesson
-from dagschool.exercises.judging import judge
 from dagschool.i18n import _
 from dagschool.workspace import Workspace
 from tests.browser.jupyterlab import learners_server, new_page, open_notebook, run_all
@@ -38,11 +37,9 @@ def test_a_learner_leaves_an_old_lesson_for_the_new_one_and_solves_an_exercise(b
         cell = page.locator(".jp-CodeCell", has_text="%%exercise 10-join")
         expect(cell).to_contain_text(_("Your turn. Edit the code above, then run the cell with Shift+Enter."))
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.ready")
-        answer(page, cell, wrong := exercise.edited(exercise.wrong["hides_a_failure"]))
-        result = judge(exercise, wrong)
-        counts = {"passed": len(result.cases) - len(result.wrong), "total": len(result.cases)}
+        answer(page, cell, exercise.edited(exercise.wrong["hides_a_failure"]))
         expect(cell).to_contain_text(
-            _("Not right yet. Cases that pass: {passed} of the {total} that were tried.", **counts)
+            _("Not right yet. Cases that pass: {passed} of the {total} that were tried.", passed=12, total=24)
         )
         second = cell.get_by_text(_("Hint {number} of {total}", number=2, total=2))
         expect(second).to_be_hidden()
