@@ -1,5 +1,6 @@
 """Every exercise of the course: the stub fails, the solution passes, and each tempting wrong answer fails."""
 
+import ast
 import re
 import tomllib
 
@@ -48,14 +49,14 @@ def test_the_solution_passes_and_every_case_can_be_worded(exercise):
 @every_exercise
 def test_the_stub_fails_in_the_same_way_each_time(exercise):
     first, second = (judge(exercise, exercise.edited(exercise.stub)) for _ in range(2))
-    assert first.untouched and not first.passed
+    assert first.untouched and not first.passed and not first.undecided
     assert shown(first) == shown(second)
 
 
 @variants("wrong")
 def test_a_tempting_wrong_answer_fails(exercise, edits):
     result = judge(exercise, exercise.edited(edits))
-    assert not result.passed and not result.untouched
+    assert not result.passed and not result.untouched and not result.undecided, shown(result)
     assert not re.search("SyntaxError|IndentationError|NameError", shown(result)), "the wrong answer is only a typo"
 
 
@@ -115,3 +116,15 @@ def test_a_lesson_imports_from_dagschool_in_one_line_and_links_to_airflows_docum
 def test_a_pendulum_duration_does_as_well_as_a_timedelta(exercise):
     result = judge(exercise, "import pendulum\n" + exercise.solution.replace("timedelta(", "pendulum.duration("))
     assert result.passed, shown(result)
+
+
+@pytest.mark.parametrize("exercise", [each for each in EXERCISES if "with DAG(" in each.solution], ids=lambda e: e.id)
+def test_a_harmless_task_that_a_model_does_not_cover_is_never_called_wrong(exercise):
+    tree = ast.parse(exercise.solution)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.With) and "DAG(" in ast.unparse(node.items[0]):
+            node.body += ast.parse("EmptyOperator(task_id='tidy').as_teardown()").body
+    result = judge(
+        exercise, "from airflow.providers.standard.operators.empty import EmptyOperator\n" + ast.unparse(tree)
+    )
+    assert result.passed or result.undecided, shown(result)

@@ -226,3 +226,25 @@ def test_a_replaced_function_also_changes_the_task_that_is_made_of_it():
 def test_an_edge_makes_a_task_wait_only_if_the_rules_on_the_way_do(rule, waits):
     flow = dagschool.Flow("[slow, quick] >> gate >> last", rules={"gate": rule})
     assert waits_for(flow, "last", "slow") == waits
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "feature"),
+    [
+        ("04-assets", ("schedule=[sales, costs]", "schedule=[Asset.ref(name='sales'), costs]"), "AssetNameRef"),
+        ("14-limits", ('"retries": 2', '"retries": 2, "retry_exponential_backoff": 1.1'), "retry_exponential_backoff"),
+    ],
+)
+def test_what_a_model_does_not_cover_is_named_and_is_neither_right_nor_wrong(name, edit, feature):
+    exercise = find(name)
+    result = judge(exercise, exercise.edited([edit]))
+    assert result.undecided and not result.passed and not result.wrong
+    text = verdict(result).text
+    assert text.startswith("This exercise cannot tell") and feature in text and "Hint 1" in text
+
+
+def test_a_case_that_went_wrong_before_a_models_limit_is_still_shown():
+    states = find("04-states")
+    by_context = ("execution_delta=timedelta(hours=6)", "execution_date_fn=lambda date, params: date")
+    assert judge(states, states.edited([by_context])).undecided
+    assert "still watch `ingest_sales.load`" in said(states, states.edited([by_context, ('"load"', '"fetch"')]))

@@ -4,7 +4,11 @@ from collections.abc import Collection
 
 from dagschool.i18n import N_, CourseError
 
-__all__ = ["CourseError", "NotAChoice", "require_choice"]
+__all__ = ["CourseError", "ModelLimit", "NotAChoice", "require_choice"]
+
+
+class ModelLimit(CourseError):
+    """Airflow may accept this code, but a model cannot say what it does. An exercise does not call such code wrong."""
 
 
 class NotAChoice(CourseError, ValueError):

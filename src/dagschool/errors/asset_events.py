@@ -1,6 +1,6 @@
 """What `send_events` refuses."""
 
-from dagschool.errors import CourseError
+from dagschool.errors import CourseError, ModelLimit
 from dagschool.i18n import N_
 
 
@@ -8,7 +8,7 @@ class NotScheduledOnAssets(CourseError, ValueError):
     message = N_("`send_events` needs a Dag that only assets start. The schedule of `{dag_id}` is a `{timetable}`.")
 
 
-class IndirectAsset(CourseError, ValueError):
+class IndirectAsset(ModelLimit, ValueError):
     message = N_("`send_events` does not cover `AssetAlias` or `Asset.ref`. Use `Asset` in the schedule.")
 
 

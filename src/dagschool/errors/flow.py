@@ -1,6 +1,6 @@
 """What can go wrong in describing a flow or asking for its endings."""
 
-from dagschool.errors import CourseError
+from dagschool.errors import CourseError, ModelLimit
 from dagschool.i18n import N_
 
 
@@ -67,25 +67,25 @@ class BadCount(CourseError, ValueError):
     )
 
 
-class MissingCount(CourseError, ValueError):
+class MissingCount(ModelLimit, ValueError):
     message = N_("`{task}` is mapped over a list that exists only at run time. Give its length: `{example}`")
 
 
-class TooManyEndings(CourseError):
+class TooManyEndings(ModelLimit):
     message = N_(
         "This run can end in more than {limit} ways, which is the model's limit. "
         "The states of these tasks depend on timing: `{tasks}`"
     )
 
 
-class TooManyOrders(CourseError):
+class TooManyOrders(ModelLimit):
     message = N_(
         "The tasks around `{task}` can finish in too many different orders. "
         "The model stopped at its limit of {limit} steps."
     )
 
 
-class NotCovered(CourseError):
+class NotCovered(ModelLimit):
     """Airflow can do this and the model cannot. It says so and does not guess."""
 
 

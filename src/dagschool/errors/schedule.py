@@ -1,6 +1,6 @@
 """What can be wrong with a schedule, a zone or a date."""
 
-from dagschool.errors import CourseError
+from dagschool.errors import CourseError, ModelLimit
 from dagschool.i18n import N_
 
 
@@ -23,7 +23,7 @@ class NeverFires(ScheduleError):
     message = N_("`{cron}` never fires: the calendar has no such day. Check the day of month against the month.")
 
 
-class NotModelled(ScheduleError):
+class NotModelled(ScheduleError, ModelLimit):
     message = N_(
         "The model does not cover the schedule `{schedule}`. It covers cron with no year and no random field, "
         "presets other than `@continuous`, a `timedelta` or `relativedelta` that has a length, `None`, and "
@@ -94,7 +94,7 @@ class AssetSchedule(ScheduleError):
     )
 
 
-class CustomTimetable(ScheduleError):
+class CustomTimetable(ScheduleError, ModelLimit):
     message = N_(
         "`{name}` is a custom timetable with code of its own. The model covers only the timetables that come with"
         " Airflow."
@@ -115,22 +115,22 @@ class TimetableSaysItAll(ScheduleError):
     )
 
 
-class NotOnAirflow2(ScheduleError):
+class NotOnAirflow2(ScheduleError, ModelLimit):
     message = N_("The model cannot say what `{name}` does on Airflow 2.11.2. Ask about this Dag on Airflow 3.")
 
 
-class CatchupUnknown(ScheduleError):
+class CatchupUnknown(ScheduleError, ModelLimit):
     message = N_(
         "The model cannot tell whether the code of `{dag}` sets `catchup=False` or leaves it out, which on "
         "Airflow 2 means `True`. Pass `catchup=False` or `catchup=True` to `from_dag`."
     )
 
 
-class OffsetTooLarge(ScheduleError):
+class OffsetTooLarge(ScheduleError, ModelLimit):
     message = N_("The model covers a `run_offset` of at most {limit} in either direction.")
 
 
-class IntervalHidesRuns(ScheduleError):
+class IntervalHidesRuns(ScheduleError, ModelLimit):
     message = N_(
         "In this `MultipleCronTriggerTimetable`, `interval` is at least as long as the time between two of its "
         "crons. With `catchup=False` Airflow can then drop runs, depending on when it parses the file, so the "
@@ -145,14 +145,14 @@ class RepeatedDate(ScheduleError):
     )
 
 
-class ClashNotModelled(ScheduleError):
+class ClashNotModelled(ScheduleError, ModelLimit):
     message = N_(
         "After this change, Airflow plans a run whose logical date is already taken, near `{date}`. What it does "
         "next depends on the scheduler's timing, which the model does not cover."
     )
 
 
-class ChangeOnAirflow2(ScheduleError):
+class ChangeOnAirflow2(ScheduleError, ModelLimit):
     message = N_("The model covers a change of schedule only on Airflow 3.")
 
 
@@ -196,7 +196,7 @@ class CityAsZone(ScheduleError):
     message = N_("Airflow names time zones in English. For this city, write `{example}`.")
 
 
-class PartitionGoesBack(ScheduleError):
+class PartitionGoesBack(ScheduleError, ModelLimit):
     message = N_(
         "The new schedule's first partition may be earlier than the old schedule's last one, `{key}`. Airflow can"
         " then create the same run again each time it parses the file, which the model does not cover."

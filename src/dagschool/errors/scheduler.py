@@ -1,6 +1,6 @@
 """Workloads that the scheduler model cannot run."""
 
-from dagschool.errors import CourseError
+from dagschool.errors import CourseError, ModelLimit
 from dagschool.i18n import N_
 
 
@@ -47,11 +47,11 @@ class NeedsRealDags(BadWorkload):
     message = N_("`start`, `seconds`, `failures`, `skips`, `mapped` and `actions` work only with real Airflow Dags.")
 
 
-class NotCovered(BadWorkload):
+class NotCovered(BadWorkload, ModelLimit):
     message = N_("The scheduler model does not cover `{what}`, which `{where}` uses.")
 
 
-class WouldMatter(BadWorkload):
+class WouldMatter(BadWorkload, ModelLimit):
     message = N_(
         "`{what}` would take effect for `{where}` in this simulation, and the scheduler model does not cover it."
     )
@@ -107,17 +107,17 @@ class NotAnAction(BadWorkload):
     message = N_("`actions` takes `Trigger`, `Clear`, `Backfill` and `AssetEvent`. It has `{value}`.")
 
 
-class NoDuration(BadWorkload):
+class NoDuration(BadWorkload, ModelLimit):
     message = N_("The model cannot tell how long `{task}`, a `{kind}`, will wait. Give that time in `seconds`.")
 
 
-class OtherDagMissing(BadWorkload):
+class OtherDagMissing(BadWorkload, ModelLimit):
     message = N_(
         "Sensor `{task}` waits for Dag `{dag}`. Simulate that Dag too, or give the length of the wait in `seconds`."
     )
 
 
-class NoLength(BadWorkload):
+class NoLength(BadWorkload, ModelLimit):
     message = N_(
         "`{task}` is mapped over a list that exists only at run time. Give its number of task instances in `mapped`."
     )
@@ -151,7 +151,7 @@ class NothingToClear(BadWorkload):
     )
 
 
-class ClearedWhileActive(BadWorkload):
+class ClearedWhileActive(BadWorkload, ModelLimit):
     message = N_(
         "`{task}` is `{state}` at the time of the clearing. The model covers clearing only tasks that have ended or "
         "not begun. Give a later `at`."
@@ -165,14 +165,14 @@ class DateTaken(BadWorkload):
     )
 
 
-class DateOfAScheduledRun(BadWorkload):
+class DateOfAScheduledRun(BadWorkload, ModelLimit):
     message = N_(
         "The model does not cover a manual run of `{dag}` that takes {date}, the logical date of a scheduled run "
         "still to come."
     )
 
 
-class FutureDate(BadWorkload):
+class FutureDate(BadWorkload, ModelLimit):
     message = N_("The model does not cover a manual run of `{dag}` whose logical date, {date}, is later than its `at`.")
 
 
@@ -196,14 +196,14 @@ class SecondBackfill(BadWorkload):
     )
 
 
-class BackfillMovesSchedule(BadWorkload):
+class BackfillMovesSchedule(BadWorkload, ModelLimit):
     message = N_(
         "This backfill of `{dag}` would change the dates of its scheduled runs, and the model does not cover that. "
         "Start it after the first scheduled run, with an earlier `to_date`."
     )
 
 
-class TooManyPasses(BadWorkload):
+class TooManyPasses(BadWorkload, ModelLimit):
     message = N_(
         "This simulation needs more than {limit} scheduler passes. Give an earlier `until`, or a longer "
         "`poke_interval`."
@@ -218,7 +218,7 @@ class NothingToWaitFor(BadWorkload):
     message = N_("Sensor `{sensor}` waits for `{value}`, but no simulated task has that `(dag_id, task_id)`.")
 
 
-class TooLarge(BadWorkload):
+class TooLarge(BadWorkload, ModelLimit):
     message = N_(
         "This simulation has {size} task instances, and the model takes up to {limit}. Simulate fewer runs or fewer "
         "tasks."
@@ -236,7 +236,7 @@ class NoSuchPass(BadWorkload):
     message = N_("There is no pass `{number}`. Scheduler passes are numbered from 1, and this simulation has {last}.")
 
 
-class PokesTooOften(BadWorkload):
+class PokesTooOften(BadWorkload, ModelLimit):
     message = N_(
         "The model does not cover a `reschedule` sensor whose `poke_interval` is shorter than the scheduler's sleep. "
         "Give `{sensor}` one of {sleep} seconds or more."

@@ -1,6 +1,6 @@
 """What can be wrong with a sensor, or with what is done to a Dag's runs."""
 
-from dagschool.errors import CourseError
+from dagschool.errors import CourseError, ModelLimit
 from dagschool.i18n import N_
 
 
@@ -19,7 +19,7 @@ class NoSuchRun(WaitingError):
     message = N_("At that moment this Dag has no run with the logical date `{date}`.")
 
 
-class DateOutOfReach(WaitingError):
+class DateOutOfReach(WaitingError, ModelLimit):
     message = N_(
         "The model does not cover a manual run dated `{date}`: that is in the future, or outside the Dag's start and"
         " end dates, and Airflow would start no task for it now."
@@ -56,7 +56,7 @@ class NothingToPair(WaitingError):
     )
 
 
-class ContextNotCovered(BadDateFunction):
+class ContextNotCovered(BadDateFunction, ModelLimit):
     message = N_(
         "`execution_date_fn` uses `{key}` from the context, and the model cannot supply it. The model has the "
         "run's dates, such as `data_interval_end`, `ds` and `dag_run.run_after`."
@@ -82,5 +82,5 @@ class NotASensor(WaitingError):
     message = N_("`{name}` is not an `ExternalTaskSensor`.")
 
 
-class SensorNotCovered(WaitingError):
+class SensorNotCovered(WaitingError, ModelLimit):
     message = N_("The sensor `{name}` uses `{feature}`, which the model does not cover.")

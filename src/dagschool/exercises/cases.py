@@ -6,6 +6,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any
 
+from dagschool.errors import ModelLimit
 from dagschool.exercises.answer import Crash
 
 
@@ -46,12 +47,19 @@ class Cases:
 
     @contextmanager
     def __call__(self, kind: str, /, size: float = 0, **values: Any) -> Iterator[Case]:
-        """Try one case. An exception inside it makes the case wrong, and the next case is still tried."""
+        """Try one case. An exception inside it makes the case wrong, and the next case is still tried.
+
+        A model's limit ends the judging, because a later case may rely on what this one should have done.
+        """
         self.tried.append(case := Case(kind, values, size))
         with redirect_stdout(io.StringIO()) as printed:
             try:
                 yield case
             except KeyboardInterrupt:
+                raise
+            except ModelLimit:
+                if not case.wrong:
+                    self.tried.pop()
                 raise
             except BaseException as error:  # Airflow's timeout, and `sys.exit`, are no `Exception`.
                 if not case.wrong:

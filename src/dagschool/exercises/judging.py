@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from dagschool.errors import ModelLimit
 from dagschool.errors.exercises import TooLong
 from dagschool.exercises.answer import Answer, Crash
 from dagschool.exercises.cases import Case, Cases
@@ -17,11 +18,12 @@ MOST_CHARACTERS = 50_000
 
 @dataclass(frozen=True)
 class Verdict:
-    """With a `crash`, the cell itself failed or lacks what the judge needs."""
+    """With a `crash`, the cell itself failed or lacks what the judge needs. With a `limit`, some of it went unjudged."""
 
     exercise: Exercise
     cases: tuple[Case, ...]
     crash: Crash | None
+    limit: ModelLimit | None
     untouched: bool
 
     @property
@@ -31,12 +33,17 @@ class Verdict:
 
     @property
     def passed(self) -> bool:
-        return bool(self.cases) and not self.wrong and not self.crash
+        return bool(self.cases) and not self.wrong and not self.crash and not self.limit
+
+    @property
+    def undecided(self) -> bool:
+        """Nothing is known to be wrong, but the answer uses something that a model does not cover."""
+        return bool(self.limit) and not self.wrong and not self.crash
 
 
 def judge(exercise: Exercise, code: str, notebook: Mapping[str, Any] = {}) -> Verdict:
     """The code runs in an empty folder, so that the files it writes by a relative path are thrown away."""
-    cases, crash, its_judge = Cases(), None, exercise.judge
+    cases, crash, limit, its_judge = Cases(), None, None, exercise.judge
     code = code.replace("\r\n", "\n").removeprefix("\ufeff").rstrip()
     # What the solution defines must come from this cell, even if an earlier cell of the lesson used the same name.
     own = compile(exercise.solution, exercise.id, "exec").co_names
@@ -51,9 +58,11 @@ def judge(exercise: Exercise, code: str, notebook: Mapping[str, Any] = {}) -> Ve
                 answer.require_defined_names()
         except KeyboardInterrupt:
             raise
+        except ModelLimit as error:
+            limit = error
         except BaseException as error:
             crash = Crash.of(error)
-        verdict = Verdict(exercise, tuple(cases.tried), crash, untouched=code == exercise.edited(exercise.stub))
+        verdict = Verdict(exercise, tuple(cases.tried), crash, limit, untouched=code == exercise.edited(exercise.stub))
         for shown in verdict.wrong[:1]:
             shown.drop_broken_picture()
     return verdict

@@ -30,7 +30,8 @@ def exercise(line: str, code: str, notebook: dict[str, Any]) -> None:
         if not result.untouched and (workspace := Workspace.find()).private.is_dir():
             with workspace.attempt("exercises", result.exercise.id, result.passed) as progress:
                 progress["failed"] = list(dict.fromkeys(case.kind for case in result.wrong))
-                progress["error"] = format_exception_only(result.crash.error)[-1].strip()[:300] if result.crash else ""
+                cause = result.crash.error if result.crash else result.limit
+                progress["error"] = format_exception_only(cause)[-1].strip()[:300] if cause else ""
     except CourseError as error:
         display(problem(error))
 

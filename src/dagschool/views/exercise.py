@@ -38,6 +38,10 @@ def verdict(result: Verdict) -> View:
         # The learner's own numbers or method may differ from those that the explanation names.
         why = inline([strong(_("Why our solution works:")), exercise.explanation[language()]])
         return card(strong("✓ " + headline), why, _solution(exercise), tone="good")
+    if result.undecided:
+        headline = _("This exercise cannot tell whether your code is right.")
+        way_out = _("To have your answer checked, write it another way.")
+        return card(strong(headline), str(result.limit), way_out, _help(exercise), tone="plain")
     if result.untouched:
         headline = _("Your turn. Edit the code above, then run the cell with Shift+Enter.")
     elif result.crash:
