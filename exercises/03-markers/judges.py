@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import sys
 from contextlib import closing, contextmanager
@@ -38,16 +39,35 @@ class Source:
                 raise ConnectionResetError
 
 
+class Entries:
+    """Like the result of `os.scandir`: an iterator that also works in `with`."""
+
+    def __init__(self, entries):
+        self.entries = iter(sorted(entries, key=lambda entry: entry.name, reverse=True))
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return next(self.entries)
+
+    def close(self, *_error):
+        pass
+
+    __enter__, __exit__ = __iter__, close
+
+
 @contextmanager
 def marker_listed_last():
     """Each file system lists a folder in its own order. The verdict must not depend on it, so take the worst."""
-    glob, listdir, iterdir = Path.glob, os.listdir, Path.iterdir
+    glob, listdir, iterdir, scandir = Path.glob, os.listdir, Path.iterdir, os.scandir
 
     def backwards(listing):
         return lambda *arguments, **options: sorted(listing(*arguments, **options), reverse=True)
 
     with (
         mock.patch("os.listdir", backwards(listdir)),
+        mock.patch("os.scandir", lambda path=".": Entries(scandir(path))),
         mock.patch.object(Path, "glob", lambda *arguments, **options: iter(backwards(glob)(*arguments, **options))),
         mock.patch.object(Path, "iterdir", lambda folder: iter(backwards(iterdir)(folder))),
     ):
@@ -55,10 +75,13 @@ def marker_listed_last():
 
 
 def look_between_lines(answer, dag):
-    """A reader can come at any moment, so the current `Source` also looks before each line that a task runs."""
+    """A reader can come at any moment, so the current `Source` also looks before each line that a task runs.
+
+    That includes the lines of `shutil`, which copies and deletes in several steps.
+    """
 
     def trace(frame, _event, _argument):
-        if frame.f_code.co_filename != FILE:
+        if frame.f_code.co_filename not in (FILE, shutil.__file__):
             return None
         source = answer["download"]
         source.seen.append(source.look())
