@@ -64,6 +64,13 @@ def weekly(answer: Answer, cases: Cases):
                 expect_newest(case, sensor, report.manual(moment), report, prices)
 
 
+def longest_pause(sensor):
+    """In seconds. A pause that backs off grows up to `max_wait`, or else up to the timeout. A trigger's does not."""
+    if sensor.exponential_backoff and not sensor.deferrable:
+        return sensor.max_wait.total_seconds() if sensor.max_wait else sensor.timeout
+    return sensor.poke_interval
+
+
 def states(answer: Answer, cases: Cases):
     sensor = wired_sensor(answer, cases, "daily_report", "publish", "ingest_sales", "load")
     report, ingest = cron("daily_report", "0 8 * * *", SEOUL), cron("ingest_sales", "0 2 * * *", SEOUL)
@@ -82,6 +89,9 @@ def states(answer: Answer, cases: Cases):
     task = answer.dag("daily_report").get_task("wait")
     with cases("retries") as case:
         case.expect(False, task.retries > 0)
+    with cases("pause") as case:
+        pause = longest_pause(task)
+        case.expect("≤ 300", pause, ok=pause <= 300)
     with cases("slot") as case:
         case.expect(True, task.mode == "reschedule" or task.deferrable)
 
