@@ -1,6 +1,6 @@
+import ast
 import math
 import random
-import zlib
 from configparser import ConfigParser
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
@@ -42,13 +42,37 @@ def top_level(answer: Answer, cases: Cases):
             case.expect([f"{item}: {price} {currency}" for item, price in prices.items()], result.returned("publish"))
 
 
+def with_sets_by_name(code):
+    """Write `{a, b}` as `set({a, b})`, so that another `set` can stand in. Each line keeps its number."""
+    lines, marks = code.encode().splitlines(), []
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Set | ast.SetComp):
+            marks += [(node.lineno, node.col_offset, b"(set("), (node.end_lineno, node.end_col_offset, b"))")]
+    for line, column, text in sorted(marks, reverse=True):
+        lines[line - 1] = lines[line - 1][:column] + text + lines[line - 1][column:]
+    return b"\n".join(lines).decode()
+
+
+def hashing_of(number):
+    """Each process hashes strings in its own way, and so has its own order in a set of them."""
+
+    def own_hash(value):
+        return hash(value) if isinstance(value, int) else random.Random(f"{value}{number}").getrandbits(61)
+
+    class Set(set):
+        def __iter__(self):
+            return iter(sorted(set.__iter__(self), key=own_hash))
+
+    return {"hash": own_hash, "set": Set}
+
+
 def parse_in_new_process(answer, number, moment):
-    """Each process has its own clock, its own random numbers and its own hashes of strings."""
-    state = random.getstate()
+    """Each process has its own clock, random numbers and hashes."""
+    code, state = with_sets_by_name(answer.code), random.getstate()
     random.seed(number)
     try:
         with travel(moment, tick=False):
-            return Answer(answer.code, {**answer.names, "hash": lambda value: zlib.crc32(f"{value}{number}".encode())})
+            return Answer(code, {**answer.names, **hashing_of(number)})
     finally:
         random.setstate(state)
 
