@@ -88,6 +88,8 @@ def sensor(airflow: Airflow, expect: Expect) -> None:
         seen = mornings(airflow)
         waits = "wait_for_load" in waiting_sensors(seen.early) and seen.early.states["publish"] is None
         if expect.that("waits", waits):
+            hours = timing.seconds_until_giving_up(airflow, REPORT, "wait_for_load") / 3600
+            expect.at_least("patience", round(hours, 3), 2)
             expect.that("finds", seen.report.states["wait_for_load"] == "success")
 
 
