@@ -136,7 +136,7 @@ def test_an_exercise_counts_as_failing_only_once_it_is_begun(workspace, monkeypa
     rule = catalogue.find("10-rule")
     crash = Crash(KeyError("day"), None, "")
     for untouched in (True, False):
-        result = judging.Verdict(rule, (), crash, untouched)
+        result = judging.Verdict(rule, (), crash, limit=None, untouched=untouched)
         monkeypatch.setattr(judging, "judge", lambda *_arguments, result=result: result)
         kernel.exercise(rule.id, "", {})
     progress = workspace.read("progress")["exercises"][rule.id]
