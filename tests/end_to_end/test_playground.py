@@ -22,9 +22,11 @@ def test_ready_means_that_the_labs_dags_are_listed(learner):
     assert Lab(10, learner.workspace.root).api().get("dags/daily_report").is_success
 
 
-def test_the_lab_that_was_asked_for_is_parsed_first(learner):
-    versions = Lab(10, learner.workspace.root).api().get("dags/~/dagVersions").json()["dag_versions"]
-    assert min(versions, key=lambda version: version["created_at"])["dag_id"] == "daily_report"
+def test_the_lab_that_was_asked_for_has_the_newest_dag_file(learner):
+    """Airflow starts to parse the newest file first. It parses two at once, so either may be stored first."""
+    newest_first = "ls -t /tmp/lab/airflow/playground_*/*/dags/*.py"
+    files = Engine("docker")("exec", learner.session.place, "sh", "-c", newest_first).stdout.split()
+    assert len(files) > 2 and files[0].endswith("/10-join-rules/dags/daily_report.py")
 
 
 def test_a_scheduler_with_no_tasks_has_no_workers(learner):

@@ -1,6 +1,8 @@
 """Copies of the learner's Dags and data, kept up to date. Tasks write to the copies, never to the workspace."""
 
+import os
 import shutil
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,6 +43,8 @@ class Mirror:
             if self.stamps.get(name) != (stamp := (status.st_mtime_ns, status.st_size)):
                 (self.target / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, draft := self.target / "draft")
+                # Airflow parses the newest file first. A file system may give several quick copies the same time.
+                os.utime(draft, ns=(status.st_atime_ns, time.time_ns()))
                 draft.replace(self.target / name)
                 self.stamps[name] = stamp
         for name in self.stamps.keys() - files.keys():
